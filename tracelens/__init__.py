@@ -1,0 +1,1 @@
+"""Find out why tool-using agents fail."""

@@ -1,0 +1,37 @@
+"""The command line: arguments in, library calls, tables out.
+
+Command modules import the library inside their functions, so that `--help` loads nothing heavy.
+"""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+from tracelens.cli.app import app
+from tracelens.cli.terminal import warn
+from tracelens.errors import TracelensError
+
+# Importing a module registers its commands; this is their order in the help.
+_COMMAND_MODULES = (
+    "classify",
+    "summary",
+    "show",
+    "report",
+    "compare",
+    "sql",
+    "export",
+    "review",
+    "run",
+    "serve",
+)
+for _module in _COMMAND_MODULES:
+    if find_spec(f"{__name__}.{_module}"):
+        import_module(f"{__name__}.{_module}")
+
+
+def main() -> None:
+    try:
+        app(prog_name="tracelens")
+    except TracelensError as error:
+        warn(f"error: {error}")
+        sys.exit(2)

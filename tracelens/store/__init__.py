@@ -1,0 +1,1 @@
+"""DuckDB: the tables and views, their migrations, and the batch writer."""
