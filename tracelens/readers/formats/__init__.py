@@ -1,0 +1,144 @@
+"""The formats. Each is a module here with a `FORMAT`, and a name in `FORMATS`."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Protocol
+
+from msgspec import Struct, field
+
+from tracelens.errors import InputError, unknown_name
+from tracelens.readers.parsing import to_text
+from tracelens.readers.records import ReadOptions
+from tracelens.trace import Episode
+
+FORMATS: tuple[str, ...] = (
+    "native",
+    "tau-bench",
+    "openai-chat",
+)
+"""In the order of detection: the specific ones before the plain lists of messages."""
+
+EPISODE_KEYS = frozenset(
+    {"steps", "messages", "traj", "conversation_flow", "traceId", "jsonrpc", "tool_name"}
+)
+"""An object with one of these is a record, whatever lists it holds."""
+_COMMON_LIST_KEYS = (
+    "episodes",
+    "traces",
+    "trajectories",
+    "rollouts",
+    "results",
+    "records",
+    "rows",
+    "items",
+    "data",
+)
+
+
+class Context(Struct):
+    """What a reader knows besides the record."""
+
+    options: ReadOptions = field(default_factory=ReadOptions)
+    path: Path | None = None
+    header: dict[str, Any] = field(default_factory=dict)
+    """The other members of the document that lists the record."""
+    warnings: dict[str, None] = field(default_factory=dict)
+    memo: dict[str, Any] = field(default_factory=dict)
+    """For what a reader works out once for each header."""
+
+    def warn(self, message: str) -> None:
+        """Say something about the file. Repeats are dropped, so name no single record."""
+        self.warnings[message] = None
+
+    def within(self, header: dict[str, Any]) -> "Context":
+        return Context(self.options, self.path, self.header | header, self.warnings)
+
+
+class _Detectable(Struct, frozen=True):
+    name: str
+    matches: Callable[[Any], bool]
+    """Whether a parsed record, which may be any JSON value, is of this format."""
+
+
+class Format(_Detectable, frozen=True):
+    """A format in which a record is an episode."""
+
+    read: Callable[[Any, Context], Episode]
+    """Raises InputError with the cause for a record that it cannot read."""
+    lists: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The keys under which a document lists records, each with the other members that those need."""
+
+
+Drafts = Iterator[tuple[int | None, Callable[[], Episode]]]
+"""For each episode, its first line and a function that builds it, so that one can fail alone."""
+
+
+class Log(Protocol):
+    """Collects the rows of one file."""
+
+    def add(self, row: dict[str, Any], line: int | None, context: Context) -> None: ...
+
+    def episodes(self, context: Context) -> Drafts: ...
+
+
+class LogFormat(_Detectable, frozen=True):
+    """A format in which an episode is spread over many rows."""
+
+    start: Callable[[], Log]
+    lists: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    from_text: Callable[[str], Any] | None = None
+    """Finds the row in a line that is not JSON. None from it means that the line is only chatter."""
+
+
+@cache
+def named(name: str) -> Format | LogFormat:
+    if name not in FORMATS:
+        raise unknown_name("input format", name, FORMATS)
+    found: Format | LogFormat = import_module(f"{__name__}.{name.replace('-', '_')}").FORMAT
+    return found
+
+
+def detect(record: Any) -> Format | LogFormat | None:
+    if isinstance(record, dict | list):
+        for name in FORMATS:
+            if (candidate := named(name)).matches(record):
+                return candidate
+    return None
+
+
+def find_in_text(data: bytes) -> Any:
+    """The row of some log in a line that is not JSON, if there is one."""
+    for candidate in map(named, FORMATS):
+        if isinstance(candidate, LogFormat) and candidate.from_text:
+            try:
+                if (row := candidate.from_text(to_text(data))) is not None:
+                    return row
+            except InputError:
+                continue
+    return None
+
+
+@cache
+def list_keys() -> dict[str, tuple[str, ...] | None]:
+    """The keys under which documents list records, with the members that those need: None for any."""
+    keys: dict[str, tuple[str, ...] | None] = dict.fromkeys(_COMMON_LIST_KEYS)
+    for name in FORMATS:
+        keys.update(named(name).lists)
+    return keys
+
+
+def not_a_trace(value: Any) -> InputError:
+    if not isinstance(value, dict):
+        kinds = {list: "a list without messages", str: "a string", bool: "a boolean", type(None): "null"}
+        return InputError(f"expected an episode, found {kinds.get(type(value), 'a number')}")
+    for key in ("steps", "messages"):
+        if value.get(key) is not None:
+            return InputError(f'"{key}" must be a list of objects')
+    keys = ", ".join(ascii(key[:30]).strip("'") for key in list(value)[:6]) + (
+        ", ..." if len(value) > 6 else ""
+    )
+    return InputError(
+        f'no "steps" or "messages" in an object with {f"the keys {keys}" if keys else "no keys"}'
+    )

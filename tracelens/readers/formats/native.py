@@ -1,0 +1,121 @@
+"""The format of tracelens itself: an object with `steps`."""
+
+from typing import Any
+
+import msgspec
+
+from tracelens.errors import InputError
+from tracelens.readers.fields import (
+    ARGUMENT_KEYS,
+    INT64,
+    NAME_KEYS,
+    as_arguments,
+    as_bool,
+    as_object,
+    as_text,
+    describe,
+    first,
+    inherit,
+    is_absent,
+    keep,
+    set_field,
+)
+from tracelens.readers.formats import Context, Format, not_a_trace
+from tracelens.readers.limits import MAX_VALUES, too_deep
+from tracelens.readers.parsing import embedded
+from tracelens.trace import Episode, Step
+
+RESULT_KEYS = ("result", "output", "observation", "response", "tool_result", "tool_output", "tool_response")
+_decode = msgspec.json.Decoder(Episode).decode
+
+
+def read_clean_line(data: bytes) -> Episode | None:
+    """The fast path: decode straight into an episode. None for a line that needs more care."""
+    if len(data) > MAX_VALUES:
+        return None
+    try:
+        episode = _decode(data)
+    except (ValueError, RecursionError):
+        return None
+    if episode.trial is not None and episode.trial not in INT64:
+        return None
+    values: list[Any] = [episode.metadata, episode.tools]
+    if episode.expected:
+        values += [call.arguments for call in episode.expected]
+    for step in episode.steps:
+        if type(step.arguments) is not dict:
+            step.arguments = as_arguments(step.arguments)
+        if step.turn is not None and step.turn not in INT64:
+            return None
+        values += (step.arguments, step.result, step.metadata)
+    return None if too_deep(values) else episode
+
+
+def matches(record: Any) -> bool:
+    if not isinstance(record, dict) or not isinstance(steps := embedded(record.get("steps")), list):
+        return False
+    if steps and isinstance(steps[0], dict) and steps[0].get("tool_name") is not None:
+        return True
+    # Other formats have `steps` too: ATIF's are turns, and a record of messages may count or list its own.
+    if str(record.get("schema_version")).startswith("ATIF") or record.get("messages"):
+        return False
+    return not (steps and isinstance(steps[0], dict) and {"source", "step_id"} <= steps[0].keys())
+
+
+def read(record: Any, context: Context) -> Episode:
+    if not isinstance(record, dict) or not isinstance(listed := embedded(record.get("steps")), list):
+        raise not_a_trace(record)
+    steps = []
+    for index, item in enumerate(listed):
+        if not isinstance(item := embedded(item), dict):
+            raise InputError(f"steps[{index}] must be an object")
+        if (step := read_step(item, context)) is None:
+            raise InputError(f'steps[{index}] needs a "tool_name", as text')
+        steps.append(step)
+    return inherit(describe(Episode(steps=steps), record, context, ("steps",)), context)
+
+
+def read_step(record: dict[str, Any], context: Context) -> Step | None:
+    """A step, also under the names that home-made logs give its parts. None if it names no tool."""
+    name_key = _key_of(record, NAME_KEYS)
+    # {"action": {"tool_name": ..., "arguments": ...}} and OpenAI's {"function": {...}}.
+    call = record[name_key] if isinstance(record.get(name_key), dict) else record
+    if (name := as_text(first(call, *NAME_KEYS))) is None:
+        return None
+    arguments_key, result_key = _key_of(call, ARGUMENT_KEYS), _key_of(record, RESULT_KEYS)
+    step = Step(name, as_arguments(call.get(arguments_key)), record.get(result_key))
+    step.metadata = dict(as_object(record.get("metadata"))) or None
+    for key, value in record.items():
+        if value is None or key in (name_key, arguments_key, result_key):
+            continue
+        if key in ("ok", "user", "turn"):
+            set_field(step, key, value, context)
+        elif key != "metadata" or not isinstance(embedded(value), dict):
+            keep(step, key, value)
+    if step.metadata and step.ok is None:
+        _read_other_flags(step, record)
+    return step
+
+
+def _key_of(record: dict[str, Any], keys: tuple[str, ...]) -> str:
+    for key in keys:
+        if record.get(key) is not None:
+            return key
+    return keys[0]
+
+
+def _read_other_flags(step: Step, record: dict[str, Any]) -> None:
+    error = first(record, "error", "error_message", "exception")
+    has_error = bool(error) and not is_absent(error) and as_bool(error) is not False
+    if (
+        has_error
+        or as_bool(first(record, "is_error", "isError", "failed"))
+        or as_bool(record.get("success")) is False
+        or str(record.get("status")).lower() in ("error", "failed", "failure")
+    ):
+        step.ok = False
+    if has_error and as_bool(error) is None and not step.result:
+        step.result = error
+
+
+FORMAT = Format("native", matches, read)

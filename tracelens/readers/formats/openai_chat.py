@@ -1,0 +1,59 @@
+"""OpenAI chat completions: messages with a role, bare or in a request, and any list like them."""
+
+from typing import Any
+
+from tracelens.readers.conversation import Conversation
+from tracelens.readers.fields import as_object, as_objects
+from tracelens.readers.formats import Context, Format, not_a_trace
+from tracelens.readers.messages import Message, checked, find_messages, role_of, wrap_up
+from tracelens.readers.tags import add_tagged_message
+from tracelens.trace import Episode
+
+_REQUEST_KEYS = ("request", "body")
+
+
+def matches(record: Any) -> bool:
+    return find_messages(_request(record)) is not None
+
+
+def read(record: Any, context: Context) -> Episode:
+    record = _request(record)
+    if (found := find_messages(record)) is None:
+        raise not_a_trace(record)
+    key, messages = found
+    reply_key, reply = _reply(record)
+    conversation = Conversation()
+    if isinstance(record, dict):
+        conversation.tools = as_objects(record.get("tools")) or None
+    add_messages(conversation, checked(messages) + reply, context)
+    return wrap_up(conversation, record, context, key, reply_key)
+
+
+def add_messages(conversation: Conversation, messages: list[Message], context: Context) -> None:
+    for message in messages:
+        if role_of(message) is None:
+            context.warn("messages without a known role were left out")
+        add_tagged_message(conversation, message)
+
+
+def _request(record: Any) -> Any:
+    """Proxies and batch files keep the request one level down."""
+    if isinstance(record, dict) and "messages" not in record:
+        for key in _REQUEST_KEYS:
+            if "messages" in (request := as_object(record.get(key))):
+                return {name: value for name, value in record.items() if name != key} | request
+    return record
+
+
+def _reply(record: Any) -> tuple[str | None, list[Message]]:
+    """The response that a log keeps beside the request, and its key."""
+    if not isinstance(record, dict):
+        return None, []
+    response = as_object(record.get("response"))
+    for key, holder in (("choices", record), ("response", response)):
+        if choices := as_objects(holder.get("choices")):
+            return key, as_objects(choices[0].get("message"))
+    return ("response", [response]) if role_of(response) == "assistant" else (None, [])
+
+
+FORMAT = Format("openai-chat", matches, read)

@@ -1,0 +1,59 @@
+"""The limits on input, which bound time and memory. docs/formats.md states them."""
+
+from gc import get_referents
+from typing import Any
+
+from tracelens.errors import InputError
+
+MAX_RECORD_BYTES = 128 << 20
+MAX_VALUES = 5_000_000
+"""Parsed, a tiny value takes thirty times its text, so the size alone does not bound the memory."""
+MAX_DEPTH = 200
+MAX_EXPANSION = 500
+FREE_EXPANSION_BYTES = 256 << 20
+"""Compressed input may always unpack to this much, whatever the ratio."""
+
+TOO_LARGE = f"the record is larger than the limit of {MAX_RECORD_BYTES >> 20} MiB"
+TOO_MANY = f"the record holds more than the limit of {MAX_VALUES:,} values"
+TOO_DEEP = f"the record is nested deeper than the limit of {MAX_DEPTH} levels"
+TOO_COMPRESSED = (
+    f"the data unpacks to over {MAX_EXPANSION} times its size, so the rest was not read; "
+    "if you trust the file, unpack it first"
+)
+
+
+def too_deep(values: list[Any]) -> bool:
+    """Whether any of these JSON values is nested past the limit."""
+    for _ in range(MAX_DEPTH + 1):
+        # This lists the members of a whole level in C, many times faster than a walk in Python.
+        values = get_referents(*values)
+        if not values:
+            return False
+    return True
+
+
+def check_size(data: bytes) -> None:
+    """Refuse JSON text that would take too much memory to parse."""
+    if len(data) <= MAX_VALUES:
+        return
+    if len(data) > MAX_RECORD_BYTES:
+        raise InputError(TOO_LARGE)
+    if _separators(data) <= MAX_VALUES:
+        return
+    # Commas inside strings do not count. Once the escapes are gone, every other part is a string.
+    bare = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    values, in_string = 0, False
+    for start in range(0, len(bare), 1 << 20):
+        parts = bare[start : start + (1 << 20)].split(b'"')
+        values += _separators(b"".join(parts[in_string::2]))
+        in_string ^= len(parts) % 2 == 0
+        if values > MAX_VALUES:
+            raise InputError(TOO_MANY)
+
+
+def expands_too_far(packed: int, unpacked: int) -> bool:
+    return unpacked > max(FREE_EXPANSION_BYTES, packed * MAX_EXPANSION)
+
+
+def _separators(data: bytes) -> int:
+    return data.count(b",") + data.count(b"[") + data.count(b"{")

@@ -1,0 +1,209 @@
+"""Messages with a role. One reader takes every spelling, as frameworks mix those of their providers."""
+
+from typing import Any
+
+from tracelens.errors import InputError
+from tracelens.readers.conversation import Conversation
+from tracelens.readers.fields import (
+    ARGUMENT_KEYS,
+    as_bool,
+    as_float,
+    as_object,
+    as_objects,
+    as_prose,
+    as_text,
+    as_tools,
+    describe,
+    first,
+    inherit,
+    set_reward,
+)
+from tracelens.readers.formats import Context
+from tracelens.readers.parsing import embedded
+from tracelens.trace import Episode
+
+Message = dict[str, Any]
+
+ROLES = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "gpt", "model", "agent", "bot"), "assistant"),
+    **dict.fromkeys(
+        ("tool", "function", "ipython", "observation", "tool_response", "function_response"), "tool"
+    ),
+}
+MESSAGE_KEYS = (
+    "messages",
+    "conversations",
+    "conversation",
+    "trajectory",
+    "history",
+    "chat_history",
+    "contents",
+)
+_TYPES_WITHOUT_ROLE = (
+    "system",
+    "human",
+    "ai",
+    "tool",
+    "AIMessageChunk",
+    "message",
+    "reasoning",
+    "mcp_list_tools",
+)
+_CALL_PARTS = ("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call", "toolCall")
+_ID_KEYS = ("tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "call_id", "id")
+
+
+def is_message(value: Any) -> bool:
+    """Whether this is a message in any format, as against a record that holds messages."""
+    if not isinstance(value, dict):
+        return False
+    if isinstance(value.get("role"), str):
+        return not any(isinstance(value.get(key), list) for key in ("steps", "messages"))
+    if "from" in value and "value" in value:
+        return True
+    kind = value.get("type")
+    if kind == "constructor":
+        return "Message" in str(value.get("id"))
+    if not isinstance(kind, str) or "session_id" in value or "sessionId" in value or "tool_name" in value:
+        return False
+    if kind.endswith(("_call", "_call_output")):
+        return "call_id" in value or "id" in value
+    return kind in _TYPES_WITHOUT_ROLE and not {"content", "data", "summary", "tools"}.isdisjoint(value)
+
+
+def find_messages(record: Any, keys: tuple[str, ...] = MESSAGE_KEYS) -> tuple[str | None, list[Any]] | None:
+    """The list of messages that `record` is or holds, and its key."""
+    if isinstance(record, list):
+        return (None, record) if any(map(is_message, record[:5])) else None
+    for key in keys if isinstance(record, dict) else ():
+        found = embedded(record.get(key))
+        if isinstance(found, list) and (any(map(is_message, found[:5])) or (key == "messages" and not found)):
+            return key, found
+    return None
+
+
+def checked(messages: list[Any]) -> list[Message]:
+    for index, message in enumerate(messages):
+        if not isinstance(message, dict) and message is not None:
+            raise InputError(f"messages[{index}] must be an object")
+    return [message for message in messages if message]
+
+
+def role_of(message: Message) -> str | None:
+    return ROLES.get(str(message.get("role")).strip().lower())
+
+
+def parts_of(message: Message) -> list[dict[str, Any]]:
+    content = first(message, "content", "parts")
+    return [] if isinstance(content, str) else as_objects(content)
+
+
+def text_of(message: Message) -> str | None:
+    return as_prose(first(message, "content", "parts", "refusal"))
+
+
+def add_message(conversation: Conversation, message: Message) -> None:
+    role = role_of(message)
+    if role == "system":
+        conversation.system(text_of(message))
+    elif role == "assistant":
+        conversation.new_turn()
+        add_reply(conversation, message)
+    elif role is not None:
+        results = [_add_result_part(conversation, part) for part in parts_of(message)]
+        if role == "user":
+            conversation.user(text_of(message))
+        elif not any(results):
+            _add_result(conversation, message, first(message, "content", "parts", "output", "result"))
+
+
+def add_reply(conversation: Conversation, message: Message) -> None:
+    """Add what the model said and called, within the current turn."""
+    conversation.model = conversation.model or as_text(message.get("model"))
+    listed = as_objects(first(message, "tool_calls", "toolCalls")) or as_objects(message.get("function_call"))
+    parts = parts_of(message)
+    if not parts:
+        conversation.assistant(text_of(message))
+    said: list[str] = []
+    for part in parts:
+        if text := as_prose(part):
+            said.append(text)
+        elif call := _call_in(part):
+            said = []
+            # LangChain and LiteLLM list a call and also keep the provider's block for it.
+            if not listed or (part.get("type") != "tool_use" and call.get("type") in _CALL_PARTS[1:3]):
+                add_call(conversation, call)
+        else:
+            _add_result_part(conversation, part)
+    conversation.assistant("\n".join(said))
+    for call in listed:
+        add_call(conversation, call)
+
+
+def add_call(conversation: Conversation, call: dict[str, Any]) -> None:
+    inner = first(call, "function", "custom")
+    body = inner if isinstance(inner, dict) else call
+    name = inner if isinstance(inner, str) else first(body, "name", "toolName", "tool_name")
+    conversation.call(name, first(body, *ARGUMENT_KEYS), first(call, *_ID_KEYS))
+
+
+def wrap_up(conversation: Conversation, record: Any, context: Context, *used: str | None) -> Episode:
+    """The episode of a conversation, with what the record around its messages says."""
+    episode = conversation.episode(context)
+    if isinstance(record, dict):
+        taken = {key for key in used if key}
+        for field, convert, keys in (
+            (
+                "episode_id",
+                as_text,
+                ("id", "conversation_id", "session_id", "thread_id", "trace_id", "custom_id"),
+            ),
+            ("model", as_text, ("model_name", "modelId")),
+            ("system", as_prose, ("system_prompt", "instructions", "systemInstruction")),
+            ("tools", as_tools, ("functions", "tool_defs")),
+        ):
+            key = next((key for key in keys if convert(record.get(key))), None)
+            if key and record.get(field) is None:
+                setattr(episode, field, convert(record[key]))
+                taken.add(key)
+        describe(episode, record, context, taken)
+        set_reward(episode, as_float(first(record, "reward", "score")))
+    return inherit(episode, context)
+
+
+def _call_in(part: dict[str, Any]) -> dict[str, Any] | None:
+    if part.get("type") in _CALL_PARTS:
+        return part
+    # Gemini and Bedrock.
+    return as_object(first(part, "functionCall", "function_call", "toolUse")) or None
+
+
+def _add_result_part(conversation: Conversation, part: dict[str, Any]) -> bool:
+    kind = str(part.get("type"))
+    if not kind.endswith(("tool_result", "tool-result")) and kind != "tool_call_response":
+        part = as_object(first(part, "functionResponse", "function_response", "toolResult"))
+        if not part:
+            return False
+    content = first(part, "content", "response", "result", "output")
+    inner_kind = str(content.get("type")) if isinstance(content, dict) else ""
+    if kind == "tool-result" and inner_kind in ("text", "json", "error-text", "error-json"):
+        content = content.get("value")
+    # Anthropic's own tools and Vercel's SDK flag a failure in the type of the content.
+    flagged = inner_kind.endswith("_tool_result_error") or inner_kind in ("error-text", "error-json")
+    _add_result(conversation, part, content, flagged=flagged)
+    return True
+
+
+def _add_result(
+    conversation: Conversation, holder: dict[str, Any], content: Any, *, flagged: bool = False
+) -> None:
+    error = holder.get("error")
+    if error and as_bool(error) is None:
+        flagged, content = True, content or error
+    failed = (
+        flagged or as_bool(first(holder, "is_error", "isError", "error")) or holder.get("status") == "error"
+    )
+    name = first(holder, "name", "toolName", "tool_name")
+    conversation.result(content, first(holder, *_ID_KEYS), name=name, failed=bool(failed))

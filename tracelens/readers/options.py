@@ -1,0 +1,59 @@
+"""Fill in what an episode lacks from the user's options."""
+
+from typing import Any
+
+from tracelens.errors import InputError, unknown_name
+from tracelens.readers.fields import as_level, as_text, set_ambiguity
+from tracelens.readers.formats import Context, named
+from tracelens.readers.parsing import without_surrogates
+from tracelens.readers.records import ReadOptions
+from tracelens.trace import AMBIGUITY_LEVELS, Episode
+
+
+def check_options(options: ReadOptions) -> None:
+    if options.input_format is not None:
+        named(options.input_format)
+    if options.ambiguity is not None and as_level(options.ambiguity) is None:
+        raise unknown_name("ambiguity level", str(options.ambiguity), AMBIGUITY_LEVELS)
+    tools = options.tools
+    if tools is not None and not (isinstance(tools, list) and all(isinstance(tool, dict) for tool in tools)):
+        raise InputError("tools must be a list of objects, each with a name and a schema")
+
+
+def apply_options(episode: Episode, context: Context) -> None:
+    options = context.options
+    if options.model_key:
+        episode.model = as_text(_held_at(options.model_key, episode, context)) or episode.model
+    if options.run_key:
+        episode.run = as_text(_held_at(options.run_key, episode, context)) or episode.run
+    if options.ambiguity_key and (level := _held_at(options.ambiguity_key, episode, context)) is not None:
+        set_ambiguity(episode, level, context)
+    if options.model and not episode.model:
+        episode.model = without_surrogates(options.model)
+    if options.run and not episode.run:
+        episode.run = without_surrogates(options.run)
+    if options.ambiguity and not episode.ambiguity:
+        episode.ambiguity = as_level(options.ambiguity)
+    if options.tools and not episode.tools:
+        episode.tools = options.tools
+
+
+def _held_at(key: str, episode: Episode, context: Context) -> Any:
+    own = {name: getattr(episode, name) for name in episode.__struct_fields__}
+    for place in (episode.metadata, own, context.header):
+        if (value := _look_up(key, place)) is not None:
+            return value
+    context.warn(f'some episodes have no metadata key "{key}"')
+    return None
+
+
+def _look_up(path: str, place: Any) -> Any:
+    """Follow a dotted path. Keys may hold dots themselves, as OpenTelemetry's do."""
+    if not isinstance(place, dict):
+        return None
+    if path in place:
+        return place[path]
+    for dot in (index for index, character in enumerate(path) if character == "."):
+        if (value := _look_up(path[dot + 1 :], place.get(path[:dot]))) is not None:
+            return value
+    return None

@@ -1,0 +1,152 @@
+"""JSON as people save it. What comes out can be written again: no NaN, no lone surrogate."""
+
+import codecs
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from tracelens.errors import InputError
+from tracelens.readers.limits import MAX_VALUES, TOO_DEEP, check_size, too_deep
+
+PADDING = b" \t\r\n\x00\x1a\x1e"
+"""Blanks, the zeros that a crash leaves, the end mark of DOS, and the separator of JSON sequences."""
+CUT_OFF = "the record is cut off before its end"
+_EXCERPT_LENGTH = 200
+_decode = msgspec.json.Decoder().decode
+
+
+def parse(data: bytes) -> Any:
+    """The value in `data`. Raises InputError with the cause."""
+    check_size(data)
+    try:
+        try:
+            value = _decode(data)
+        except ValueError:
+            value = _parse_leniently(to_text(data).lstrip("\ufeff"), allow_controls=True)
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
+    return value
+
+
+def embedded(value: Any) -> Any:
+    """The object or list that a string holds as JSON, encoded once or twice; otherwise `value` itself."""
+    inner = value
+    for _ in range(2):
+        if not isinstance(inner, str) or not inner.lstrip().startswith(("{", "[", '"')):
+            break
+        try:
+            if len(inner) > MAX_VALUES:
+                check_size(inner.encode())
+            try:
+                inner = _decode(inner)
+            except ValueError:
+                inner = _parse_leniently(inner, allow_controls=False)
+        except (InputError, RecursionError):
+            return value
+    return inner if isinstance(inner, dict | list) and not too_deep([inner]) else value
+
+
+def leading_value(text: str) -> Any:
+    """The JSON value that `text` starts with, whatever follows it. Raises InputError."""
+    import json
+
+    try:
+        _, end = json.JSONDecoder(strict=False, parse_int=str).raw_decode(text)
+    except json.JSONDecodeError as error:
+        raise InputError(_cause(text, error.msg, error.pos)) from None
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
+    return parse(text[:end].encode())
+
+
+def dump(value: Any) -> bytes:
+    """Any Python value as JSON, so that it is read exactly as a line of a file is. Raises InputError."""
+    try:
+        try:
+            return msgspec.json.encode(value, enc_hook=_plain)
+        except (UnicodeEncodeError, TypeError):
+            import json
+
+            return json.dumps(value, default=_plain).encode()
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"the record cannot be written as JSON: {error}") from None
+
+
+def to_text(data: bytes) -> str:
+    """Decode UTF-8, and any byte that is not UTF-8 as Windows-1252."""
+    try:
+        return data.decode("utf-8", "surrogatepass")
+    except UnicodeDecodeError:
+        return data.decode("utf-8", "tracelens-cp1252")
+
+
+def without_surrogates(text: str) -> str:
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def excerpt(data: bytes) -> str:
+    """How a record begins, on one line and safe to print."""
+    start = " ".join(to_text(data[: 8 * _EXCERPT_LENGTH]).split())[:_EXCERPT_LENGTH]
+    return "".join(character if character.isprintable() else "\ufffd" for character in start)
+
+
+def _parse_leniently(text: str, *, allow_controls: bool) -> Any:
+    import json
+
+    text = text.strip(PADDING.decode())
+    try:
+        value = json.loads(
+            text,
+            strict=not allow_controls,
+            parse_constant=lambda _: None,
+            parse_float=lambda number: float(number) if math.isfinite(float(number)) else None,
+            # Python refuses to convert much longer ones, to or from text.
+            parse_int=lambda number: int(number) if len(number) < 4000 else number,
+        )
+    except json.JSONDecodeError as error:
+        raise InputError(_cause(text, error.msg, error.pos)) from None
+    try:
+        msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        return json.loads(without_surrogates(json.dumps(value, ensure_ascii=False)))
+    return value
+
+
+def _cause(text: str, message: str, position: int) -> str:
+    if text.startswith(("{'", "[{'")):
+        return "not valid JSON: this is Python's repr; write it with json.dumps"
+    if not text.startswith(("{", "[")):
+        return "not JSON"
+    if position >= len(text) or message.startswith("Unterminated string"):
+        return f"not valid JSON: {CUT_OFF}"
+    line, column = text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
+    place = f"column {column}" if line == 1 else f"line {line} of the record, column {column}"
+    return f"not valid JSON: {message[0].lower()}{message[1:].removesuffix(' at')} at {place}"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, msgspec.Struct):
+        return msgspec.structs.asdict(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    # Pydantic models, which the messages of most SDKs are, and NumPy's arrays and numbers.
+    for method in ("model_dump", "tolist"):
+        if callable(convert := getattr(value, method, None)):
+            return convert()
+    if isinstance(value, float):
+        return float(value)
+    if isinstance(value, Iterable) and hasattr(value, "__len__") and not isinstance(value, str | bytes):
+        return list(value)
+    return str(value)
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("tracelens-cp1252", _as_windows_1252)

@@ -1,0 +1,209 @@
+"""From pieces to episodes. This is what a worker runs."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tracelens.errors import InputError
+from tracelens.readers.containers import file_pieces
+from tracelens.readers.fields import as_object, as_tools
+from tracelens.readers.formats import Context, Format, Log, LogFormat, detect, named, not_a_trace
+from tracelens.readers.formats.native import read_clean_line
+from tracelens.readers.limits import TOO_DEEP, too_deep
+from tracelens.readers.options import apply_options, check_options
+from tracelens.readers.parsing import dump, embedded, excerpt, parse, to_text
+from tracelens.readers.records import Notice, Piece, ReadOptions, Record, Reject, Shard
+from tracelens.readers.splitting import Pieces, split_documents, split_lines
+from tracelens.readers.streams import file_chunks
+from tracelens.readers.unpacking import records_in
+from tracelens.trace import Episode
+
+Outcomes = Iterator[Record | Reject | Notice]
+_NO_OPTIONS = ReadOptions()
+_ODD_SHAPE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
+"""What a reader may run into on a record that is JSON, but not as its format has it."""
+
+
+def read_shard(shard: Shard, options: ReadOptions) -> Outcomes:
+    """The episodes of a shard, with a Reject for each record that cannot be read."""
+    context = Context(options, Path(shard.path) if shard.path else None)
+    pieces = _read_from_file(shard) if shard.pieces is None else shard.pieces
+    return Reader(shard.format, context).read(pieces)
+
+
+def to_episode(value: Mapping[str, Any] | list[Any] | Episode, options: ReadOptions = _NO_OPTIONS) -> Episode:
+    """One record in any format as an episode. `value` is left as it is."""
+    check_options(options)
+    data = dump(value)
+    if options.input_format in (None, "native") and (episode := read_clean_line(data)):
+        apply_options(episode, Context(options))
+        return episode
+    record, _ = next(records_in(embedded(parse(data)), Context()))
+    found = detect(record)
+    reader = Reader(options.input_format or (found.name if found else "native"), Context(options))
+    episodes = []
+    for outcome in reader.read([Piece(data, None)]):
+        if isinstance(outcome, Reject):
+            raise InputError(outcome.cause)
+        if isinstance(outcome, Record):
+            episodes.append(outcome.episode)
+    if len(episodes) != 1:
+        raise InputError(f"expected one episode, found {len(episodes)}")
+    return episodes[0]
+
+
+def read_tools(path: str | os.PathLike[str]) -> list[dict[str, Any]]:
+    """The tools in a file: a list, one a line, or under `tools` as in a request or an MCP reply."""
+    tools: list[dict[str, Any]] = []
+    for piece in file_pieces(Path(path), "documents"):
+        place = os.fspath(path) + (f", line {piece.line}" if piece.line else "")
+        try:
+            if isinstance(piece, Reject):
+                raise InputError(piece.cause)
+            value = parse(piece.data)
+            if too_deep([value]):
+                raise InputError(TOO_DEEP)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+        if isinstance(value, dict):
+            value = as_object(value.get("result", value)).get("tools") or value.get("functions") or [value]
+        listed = as_tools(value)
+        if listed is None or not all({"name", "function", "type"} & tool.keys() for tool in listed):
+            raise InputError(f"{place}: expected a JSON list of tools, each with a name and a schema")
+        tools += listed
+    if not tools:
+        raise InputError(f"{os.fspath(path)} lists no tools")
+    return tools
+
+
+class Reader:
+    """Reads the pieces of one source. `format_name` is what its head looked like, or the user's choice."""
+
+    def __init__(self, format_name: str, context: Context) -> None:
+        self._format = named(format_name)
+        self._context = context
+        self._forced = context.options.input_format is not None
+        self._log: Log | None = self._format.start() if isinstance(self._format, LogFormat) else None
+        self._header: bytes | None = None
+        self._in_document = context
+
+    def read(self, pieces: Iterable[Piece | Reject | Notice]) -> Outcomes:
+        context = self._context
+        is_native = self._format.name == "native"
+        has_options = context.options != _NO_OPTIONS
+        for piece in pieces:
+            if not isinstance(piece, Piece):
+                yield piece
+            elif is_native and piece.header is None and (episode := read_clean_line(piece.data)):
+                if has_options:
+                    apply_options(episode, context)
+                yield Record(episode, piece.line)
+            else:
+                yield from self._read_piece(piece)
+        if self._log is not None:
+            yield from self._finish(self._log, context)
+        yield from map(Notice, context.warnings)
+
+    def _read_piece(self, piece: Piece, *, may_split: bool = True) -> Outcomes:
+        try:
+            context = self._context_of(piece)
+            try:
+                value = embedded(parse(piece.data))
+            except InputError:
+                if isinstance(self._format, LogFormat) and self._format.from_text:
+                    if (value := self._format.from_text(to_text(piece.data))) is None:
+                        return
+                elif may_split and (parts := _back_to_back(piece)):
+                    for part in parts:
+                        yield from self._read_piece(part, may_split=False)
+                    return
+                else:
+                    raise
+        except InputError as error:
+            yield Reject(piece.line, str(error), excerpt(piece.data))
+            return
+        for record, within in records_in(value, context):
+            try:
+                yield from self._read_record(record, piece.line, within)
+            except (InputError, *_ODD_SHAPE) as error:
+                yield Reject(piece.line, _cause(error), excerpt(piece.data))
+
+    def _context_of(self, piece: Piece) -> Context:
+        if piece.header is None:
+            return self._context
+        if piece.header is not self._header:
+            self._in_document = self._context.within(parse(piece.header))
+            self._header = piece.header
+        return self._in_document
+
+    def _read_record(self, record: Any, line: int | None, context: Context) -> Outcomes:
+        is_log_row = self._log is not None and self._format.matches(record)
+        found = self._format if self._forced or is_log_row else detect(record)
+        if isinstance(found, Format):
+            yield _finished(found.read(record, context), line, context)
+        elif self._log is not None and isinstance(record, dict):
+            self._log.add(record, line, context)
+        elif found is None or self._log is not None:
+            raise not_a_trace(record)
+        else:
+            raise InputError(f"this is a row of a {found.name} log, which needs a file of its own")
+
+    def _finish(self, log: Log, context: Context) -> Outcomes:
+        count = 0
+        for count, (line, build) in enumerate(log.episodes(context), 1):  # noqa: B007
+            try:
+                yield _finished(build(), line, context)
+            except (InputError, *_ODD_SHAPE) as error:
+                yield Reject(line, _cause(error))
+        if not count:
+            context.warn(f"this {self._format.name} log holds no episodes")
+
+
+def _finished(episode: Episode, line: int | None, context: Context) -> Record:
+    values: list[Any] = [episode.metadata, episode.tools]
+    values += [call.arguments for call in episode.expected or ()]
+    for step in episode.steps:
+        values += (step.arguments, step.result, step.metadata)
+    if too_deep(values):
+        raise InputError(TOO_DEEP)
+    apply_options(episode, context)
+    return Record(episode, line)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return TOO_DEEP
+    if isinstance(error, InputError | msgspec.ValidationError):
+        return str(error)
+    return f"the record is not laid out as its format requires ({type(error).__name__}: {error})"[:300]
+
+
+def _back_to_back(piece: Piece) -> list[Piece]:
+    """The records of a line that holds several, or one and a comma, or a list with a damaged item."""
+    if piece.data.lstrip()[:1] not in (b"{", b"[", b","):
+        return []
+    parts = [part for part in split_documents(iter([piece.data]), piece.line or 1) if isinstance(part, Piece)]
+    try:
+        if not parts or parts[0].data.strip() == piece.data.strip() or not detect(parse(parts[0].data)):
+            return []
+    except InputError:
+        return []
+    # A list that is never closed has lost something, though each of its parts may be whole.
+    is_cut_off = any(isinstance(part, Reject) for part in split_documents(iter([piece.data])))
+    return [*parts, piece] if is_cut_off else parts
+
+
+def _read_from_file(shard: Shard) -> Pieces:
+    path = Path(shard.path or shard.source_name)
+    if isinstance(named(shard.format), LogFormat):
+        yield from file_pieces(path, shard.layout)
+        return
+    try:
+        with path.open("rb") as file:
+            file.seek(shard.start)
+            yield from split_lines(file_chunks(file, shard.end - shard.start), shard.first_line)
+    except OSError as error:
+        yield Reject(shard.first_line, f"cannot be read: {error.strerror}")

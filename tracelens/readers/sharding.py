@@ -1,0 +1,115 @@
+"""Cut a source into shards. This runs in the main process, so it parses as little as it can."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO
+
+import msgspec
+from xxhash import xxh3_64
+
+from tracelens.errors import InputError
+from tracelens.readers.containers import file_pieces, split
+from tracelens.readers.formats import Context, LogFormat, named
+from tracelens.readers.reading import Reader
+from tracelens.readers.records import Notice, Piece, Record, Reject, Shard, Source
+from tracelens.readers.streams import file_chunks
+
+_PIECE_OVERHEAD = 64
+"""Counted for each piece, so that a flood of tiny ones does not make one huge shard."""
+
+
+def shards(
+    source: Source, *, start: int = 0, first_line: int = 1, shard_bytes: int = 8 << 20
+) -> Iterator[Shard]:
+    """The shards of `source`, in order. A resumable one is read from byte `start`, on line `first_line`."""
+    is_log = isinstance(named(source.format), LogFormat)
+    if source.path is None:
+        pieces = split(source.content or iter(()), source.layout)
+        if is_log:
+            yield from _carrying(source, "native", _gathered(source, pieces), shard_bytes)
+        else:
+            yield from _carrying(source, source.format, pieces, shard_bytes)
+    elif is_log:
+        yield Shard(
+            source.name, 0, source.size or 0, 1, 0, None, source.format, str(source.path), source.layout
+        )
+    elif source.resumable:
+        try:
+            with source.path.open("rb") as file:
+                yield from _ranges(source, file, start, first_line, shard_bytes)
+        except OSError as error:
+            raise InputError(f"{source.name} cannot be read: {error.strerror}") from None
+    else:
+        yield from _carrying(source, source.format, file_pieces(source.path, source.layout), shard_bytes)
+
+
+def checksum(path: str | os.PathLike[str], start: int, end: int) -> str:
+    """A digest of the bytes from `start` up to `end`, to tell whether they have changed."""
+    digest = xxh3_64()
+    with Path(path).open("rb") as file:
+        file.seek(start)
+        for chunk in file_chunks(file, end - start):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _ranges(source: Source, file: IO[bytes], start: int, line: int, shard_bytes: int) -> Iterator[Shard]:
+    def shard(end: int, lines: int, digest: str | None) -> Shard:
+        return Shard(source.name, start, end, line, lines, digest, source.format, str(source.path))
+
+    file.seek(start)
+    digest = xxh3_64()
+    # `whole` is the digest as of `end`, the place after the last line break so far.
+    whole, end, position, lines = digest.hexdigest(), start, start, 0
+    for chunk in file_chunks(file):
+        view, taken, last_break = memoryview(chunk), 0, chunk.rfind(b"\n")
+        while taken <= last_break:
+            wanted = max(taken, start + shard_bytes - position - 1)
+            cut = (chunk.find(b"\n", wanted) if wanted < last_break else last_break) + 1
+            digest.update(view[taken:cut])
+            lines += _count_lines(chunk, taken, cut)
+            whole, end, taken = digest.hexdigest(), position + cut, cut
+            if end - start >= shard_bytes:
+                yield shard(end, lines, whole)
+                digest, start, line, lines = xxh3_64(), end, line + lines, 0
+        digest.update(view[taken:])
+        position += len(chunk)
+    if end > start:
+        yield shard(end, lines, whole)
+        start, line = end, line + lines
+    if position > start:
+        yield shard(position, 0, None)
+
+
+def _count_lines(chunk: bytes, start: int, end: int) -> int:
+    # `replace` searches with memchr, which for long lines is several times faster than `count`.
+    part = chunk[start:end]
+    return len(part) - len(part.replace(b"\n", b""))
+
+
+def _carrying(
+    source: Source, format_name: str, pieces: Iterable[Piece | Reject | Notice], shard_bytes: int
+) -> Iterator[Shard]:
+    def shard() -> Shard:
+        lines = [piece.line for piece in batch if not isinstance(piece, Notice) and piece.line] or [1]
+        path = str(source.path) if source.path else None
+        first, count = min(lines), max(lines) - min(lines) + 1
+        return Shard(source.name, start, end, first, count, None, format_name, path, source.layout, batch)
+
+    batch: list[Piece | Reject | Notice] = []
+    start = end = 0
+    for piece in pieces:
+        batch.append(piece)
+        end += len(piece.data) if isinstance(piece, Piece) else 0
+        if end - start + len(batch) * _PIECE_OVERHEAD >= shard_bytes:
+            yield shard()
+            batch, start = [], end
+    if batch:
+        yield shard()
+
+
+def _gathered(source: Source, pieces: Iterable[Piece | Reject]) -> Iterator[Piece | Reject | Notice]:
+    """No worker can open a stream, so a log is read here, and its episodes travel as native lines."""
+    for item in Reader(source.format, Context()).read(pieces):
+        yield Piece(msgspec.json.encode(item.episode), item.line) if isinstance(item, Record) else item

@@ -1,0 +1,229 @@
+"""Cut text into pieces, one for each record, in bounded memory. A damaged record spoils no other."""
+
+import io
+from collections.abc import Generator, Iterable, Iterator
+from typing import Any
+
+from tracelens.errors import InputError
+from tracelens.readers.cursor import Cursor
+from tracelens.readers.formats import EPISODE_KEYS, detect, list_keys
+from tracelens.readers.limits import MAX_RECORD_BYTES, TOO_LARGE
+from tracelens.readers.messages import is_message
+from tracelens.readers.parsing import PADDING, excerpt, parse
+from tracelens.readers.records import Piece, Reject
+from tracelens.readers.streams import Chunks
+
+Pieces = Iterator[Piece | Reject]
+_Members = dict[str, bytes]
+_Walk = Generator[Piece | Reject, None, bool]
+"""Gives pieces, and returns whether the last of them was whole."""
+
+_SMALL_BYTES = 4 << 20
+"""An item of a list up to this size is one piece, even if it holds many records."""
+_MAX_LEVELS = 4
+_MAX_MEMBERS = 1000
+_BLANK = PADDING + b"\xef\xbb\xbf"
+
+
+def split_lines(chunks: Iterable[bytes | Reject], line: int = 1) -> Pieces:
+    """One piece for each line that is not blank."""
+    unfinished: list[bytes] = []
+    held = 0
+    fault = None
+    for chunk in chunks:
+        if isinstance(chunk, Reject):
+            fault = chunk
+            break
+        if not unfinished and chunk.isspace():
+            line += chunk.count(b"\n")
+            continue
+        for data in io.BytesIO(chunk):
+            if data[-1] != 10:
+                if held <= MAX_RECORD_BYTES:
+                    unfinished.append(data)
+                    held += len(data)
+                continue
+            if unfinished:
+                yield from _joined([*unfinished, data], line)
+                unfinished, held = [], 0
+            elif data.lstrip(_BLANK):
+                yield Piece(data, line)
+            line += 1
+    if fault is None or (unfinished and unfinished[-1].endswith((b"}", b"]"))):
+        yield from _joined(unfinished, line)
+    if fault:
+        yield Reject(line, fault.cause, excerpt(unfinished[0]) if unfinished else None)
+
+
+def split_documents(chunks: Chunks, line: int = 1) -> Pieces:
+    """One piece for each record: alone, in a list, or in a list inside a document."""
+    cursor = Cursor(chunks, line)
+    last_line = 0
+    while character := cursor.next_character():
+        line = cursor.line
+        if character == b",":
+            cursor.take(1)
+        elif character not in b"[{":
+            yield _piece(cursor.take_line(), line, None, whole_line=line > last_line)
+        elif character == b"[" and _lists_records(cursor, 0):
+            yield from _items(cursor, {}, 0)
+        elif character == b"{" and (found := _find_list(cursor)):
+            yield from _document(cursor, {}, 0, *found)
+        else:
+            length = cursor.measure(0)
+            data = cursor.take(length) if length else cursor.take_damaged()
+            ends_line = cursor.look(0, 64).lstrip(b" \t\r,")[:1] in (b"", b"\n")
+            yield _piece(data, line, None, whole_line=ends_line and last_line < line == cursor.line)
+        last_line = cursor.line
+    if cursor.fault:
+        yield Reject(cursor.line, cursor.fault.cause)
+
+
+def _joined(parts: list[bytes], line: int) -> Pieces:
+    if sum(map(len, parts)) > MAX_RECORD_BYTES:
+        yield Reject(line, TOO_LARGE, excerpt(parts[0]))
+    elif (data := b"".join(parts)).lstrip(_BLANK):
+        yield Piece(data, line)
+
+
+def _piece(data: bytes, line: int, header: bytes | None, *, whole_line: bool = False) -> Piece | Reject:
+    if len(data) > MAX_RECORD_BYTES:
+        return Reject(line, TOO_LARGE, excerpt(data))
+    return Piece(data, line, header, whole_line)
+
+
+def _value_at(cursor: Cursor, offset: int) -> Any:
+    length = cursor.measure(offset)
+    try:
+        return parse(cursor.look(offset, length)) if length else None
+    except InputError:
+        return None
+
+
+def _lists_records(cursor: Cursor, offset: int) -> bool:
+    """Whether the list at `offset` holds many episodes, as against the messages of one."""
+    first = cursor.after_blanks(offset + 1)
+    if cursor.look(first, 1) == b"[":
+        return cursor.look(cursor.after_blanks(first + 1), 1) in (b"{", b"]")
+    return cursor.look(first, 1) == b"{" and not is_message(_value_at(cursor, first))
+
+
+def _member_at(cursor: Cursor, offset: int) -> tuple[str, int] | None:
+    """The key of the member that follows `offset`, and the offset of its value."""
+    start = cursor.after_blanks(offset)
+    if cursor.look(start, 1) == b",":
+        start = cursor.after_blanks(start + 1)
+    if cursor.look(start, 1) != b'"' or not (length := cursor.measure(start, 4096)):
+        return None
+    colon = cursor.after_blanks(start + length)
+    if cursor.look(colon, 1) != b":":
+        return None
+    return cursor.look(start + 1, length - 2).decode("latin-1"), cursor.after_blanks(colon + 1)
+
+
+def _find_list(cursor: Cursor) -> tuple[_Members, str, int] | None:
+    """If the object ahead has a list of records: the members before it, its key and its offset."""
+    members: _Members = {}
+    offset = 1
+    while (
+        offset < MAX_RECORD_BYTES and len(members) < _MAX_MEMBERS and (member := _member_at(cursor, offset))
+    ):
+        key, offset = member
+        if key in EPISODE_KEYS:
+            return None
+        if key in list_keys() and cursor.look(offset, 1) == b"[":
+            first = cursor.after_blanks(offset + 1)
+            if cursor.look(first, 1) == b"{" and (_has_all(members, key) or _is_record(cursor, first)):
+                return members, key, offset
+        if not (length := cursor.measure(offset)):
+            return None
+        members[key] = cursor.look(offset, length)
+        offset += length
+    return None
+
+
+def _is_record(cursor: Cursor, offset: int) -> bool:
+    value = _value_at(cursor, offset)
+    return not is_message(value) and detect(value) is not None
+
+
+def _has_all(members: _Members, key: str) -> bool:
+    """Whether all that the records under `key` need from their document has been seen."""
+    needs = list_keys()[key]
+    return needs is not None and all(need in members for need in needs)
+
+
+def _header(members: _Members) -> bytes | None:
+    listed = b",".join(b'"%s":%s' % (key.encode("latin-1"), value) for key, value in members.items())
+    return b"{%s}" % listed if listed else None
+
+
+def _items(cursor: Cursor, members: _Members, level: int) -> _Walk:
+    header = _header(members)
+    cursor.take(1)
+    whole = True
+    while character := cursor.next_character():
+        line = cursor.line
+        if character in b",]":
+            cursor.take(1)
+            if character == b"]":
+                return True
+            continue
+        length = cursor.measure(0, _SMALL_BYTES)
+        if not length and character == b"{" and level < _MAX_LEVELS and (found := _find_list(cursor)):
+            whole = yield from _document(cursor, members, level + 1, *found)
+            continue
+        length = length or cursor.measure(0)
+        whole = bool(length)
+        yield _piece(cursor.take(length) if length else cursor.take_damaged(), line, header)
+    if whole and not cursor.fault:
+        yield Reject(cursor.line, "the file is cut off: it ends inside a list of records")
+    return False
+
+
+def _document(cursor: Cursor, outer: _Members, level: int, before: _Members, key: str, offset: int) -> _Walk:
+    members = outer | before
+    cursor.take(offset)
+    if _has_all(members, key):
+        closed = yield from _items(cursor, members, level)
+        return closed and (yield from _other_members(cursor, members, level))
+    # The model or the tasks may follow the records, as they do when keys are sorted. So those wait on disk.
+    import pickle
+    import tempfile
+
+    with tempfile.SpooledTemporaryFile(_SMALL_BYTES) as waiting:
+        count = 0
+        for piece in _items(cursor, {}, level):
+            pickle.dump(piece, waiting)
+            count += 1
+        for piece in _other_members(cursor, members, level) if cursor.next_character() else ():
+            pickle.dump(piece, waiting)
+            count += 1
+        header = _header(members)
+        waiting.seek(0)
+        for _ in range(count):
+            piece = pickle.load(waiting)
+            if isinstance(piece, Piece):
+                piece.header = piece.header or header
+            yield piece
+    return bool(cursor.next_character())
+
+
+def _other_members(cursor: Cursor, members: _Members, level: int) -> _Walk:
+    """Move to the end of the document, adding to `members`."""
+    while member := _member_at(cursor, 0):
+        key, offset = member
+        cursor.take(offset)
+        if key in list_keys() and cursor.look(0, 1) == b"[" and _is_record(cursor, cursor.after_blanks(1)):
+            if not (yield from _items(cursor, members, level)):
+                return False
+        elif length := cursor.measure(0):
+            members[key] = cursor.take(length)
+        else:
+            cursor.take_damaged()
+    if cursor.next_character() == b"}":
+        cursor.take(1)
+        return True
+    if not cursor.fault:
+        yield Reject(cursor.line, "the document is cut off or damaged after its list of records")
+    return False
