@@ -146,7 +146,10 @@ def add_call(conversation: Conversation, call: dict[str, Any]) -> None:
     inner = first(call, "function", "custom")
     body = inner if isinstance(inner, dict) else call
     name = inner if isinstance(inner, str) else first(body, "name", "toolName", "tool_name")
-    conversation.call(name, first(body, *ARGUMENT_KEYS), first(call, *_ID_KEYS))
+    arguments = first(body, *ARGUMENT_KEYS)
+    # A custom tool takes free text, which must not pass for JSON that failed to parse.
+    is_free_text = call.get("type") == "custom" and isinstance(arguments, str)
+    conversation.call(name, {"input": arguments} if is_free_text else arguments, first(call, *_ID_KEYS))
 
 
 def wrap_up(conversation: Conversation, record: Any, context: Context, *used: str | None) -> Episode:

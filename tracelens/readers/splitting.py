@@ -63,7 +63,7 @@ def split_documents(chunks: Chunks, line: int = 1) -> Pieces:
         line = cursor.line
         if character == b",":
             cursor.take(1)
-        elif character not in b"[{":
+        elif _starts_text(cursor):
             yield _piece(cursor.take_line(), line, None, whole_line=line > last_line)
         elif character == b"[" and _lists_records(cursor, 0):
             yield from _items(cursor, {}, 0)
@@ -90,6 +90,13 @@ def _piece(data: bytes, line: int, header: bytes | None, *, whole_line: bool = F
     if len(data) > MAX_RECORD_BYTES:
         return Reject(line, TOO_LARGE, excerpt(data))
     return Piece(data, line, header, whole_line)
+
+
+def _starts_text(cursor: Cursor) -> bool:
+    """Whether a line that is no record lies ahead, such as a title or one that starts with "[INFO]"."""
+    if cursor.look(0, 1) != b"[":
+        return cursor.look(0, 1) != b"{"
+    return cursor.look(cursor.after_blanks(1), 1) not in b"[]{" and not cursor.measure(0)
 
 
 def _value_at(cursor: Cursor, offset: int) -> Any:

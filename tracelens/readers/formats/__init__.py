@@ -9,14 +9,30 @@ from typing import Any, Protocol
 from msgspec import Struct, field
 
 from tracelens.errors import InputError, unknown_name
-from tracelens.readers.parsing import to_text
+from tracelens.readers.limits import MAX_RECORD_BYTES
+from tracelens.readers.parsing import parse, to_text
 from tracelens.readers.records import ReadOptions
 from tracelens.trace import Episode
 
 FORMATS: tuple[str, ...] = (
     "native",
+    "atif",
     "tau-bench",
+    "tau2",
+    "inspect",
+    "calendar-gym",
+    "otel",
+    "mcp",
+    "claude-code",
+    "trl",
+    "openai-responses",
+    "langchain",
+    "sharegpt",
+    "anthropic",
     "openai-chat",
+    "verl",
+    "step-log",
+    "message-log",
 )
 """In the order of detection: the specific ones before the plain lists of messages."""
 
@@ -54,6 +70,21 @@ class Context(Struct):
 
     def within(self, header: dict[str, Any]) -> "Context":
         return Context(self.options, self.path, self.header | header, self.warnings)
+
+    def beside(self, folder: str, name: str) -> dict[str, Any]:
+        """If the file is in a folder called `folder`: the object in the file `name` next to that folder."""
+        if self.path is None or self.path.parent.name != folder:
+            return {}
+        neighbour = self.path.parent.parent / name
+        if not neighbour.is_file():
+            return {}
+        try:
+            with neighbour.open("rb") as file:
+                value = parse(file.read(min(neighbour.stat().st_size, MAX_RECORD_BYTES + 1)))
+        except (InputError, OSError) as error:
+            self.warn(f"../{name} could not be read, so what it says of the run is missing: {error}")
+            return {}
+        return value if isinstance(value, dict) else {}
 
 
 class _Detectable(Struct, frozen=True):

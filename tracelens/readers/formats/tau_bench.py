@@ -6,7 +6,7 @@ from typing import Any
 
 from tracelens.errors import InputError
 from tracelens.readers.conversation import Conversation
-from tracelens.readers.fields import as_calls, as_object, as_text, describe, inherit, keep, passed
+from tracelens.readers.fields import as_calls, as_object, as_text, as_tools, describe, inherit, keep, passed
 from tracelens.readers.formats import Context, Format
 from tracelens.readers.messages import Message, add_message, checked, role_of, text_of
 from tracelens.readers.parsing import embedded
@@ -38,6 +38,8 @@ def read(record: Any, context: Context) -> Episode:
     if episode.success is None:
         episode.success = passed(episode.reward)
     _read_info(episode, as_object(record.get("info")))
+    if is_react and episode.tools is None:
+        episode.tools = _listed_tools(episode.system or "")
     named = _from_file_name(context.path)
     episode.env = episode.env or named.get("env")
     # The name of a file is only a hint, so the user's word comes first.
@@ -73,6 +75,11 @@ def _add_react(conversation: Conversation, message: Message) -> bool:
         conversation.new_turn()
         conversation.call(action["name"], action.get("arguments"))
     return True
+
+
+def _listed_tools(system: str) -> list[dict[str, Any]] | None:
+    """The ReAct agent has its tools in the system prompt."""
+    return as_tools(system.partition("\n#Available tools\n")[2].partition("\n")[0])
 
 
 def _from_file_name(path: Path | None) -> dict[str, str]:

@@ -1,0 +1,15 @@
+"""Anthropic messages: the wrapper of OpenAI's, with calls and results as blocks of the content."""
+
+from typing import Any
+
+from tracelens.readers.formats import Format, openai_chat
+from tracelens.readers.messages import find_messages, parts_of
+
+
+def matches(record: Any) -> bool:
+    found = find_messages(record)
+    messages = (message for message in found[1] if isinstance(message, dict)) if found else ()
+    return any(part.get("type") == "tool_use" for message in messages for part in parts_of(message))
+
+
+FORMAT = Format("anthropic", matches, openai_chat.read)

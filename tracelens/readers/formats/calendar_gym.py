@@ -1,0 +1,77 @@
+"""The result files of the Calendar Gym's client: `{benchmark_config, runs, statistics}`."""
+
+from typing import Any
+
+from xxhash import xxh3_64_hexdigest
+
+from tracelens.errors import InputError
+from tracelens.readers.conversation import Conversation
+from tracelens.readers.fields import (
+    as_bool,
+    as_int,
+    as_object,
+    as_objects,
+    as_prose,
+    as_text,
+    describe,
+    first,
+)
+from tracelens.readers.formats import Context, Format
+from tracelens.readers.messages import add_message
+from tracelens.trace import Episode
+
+_USED = (
+    "run_number",
+    "model_response",
+    "conversation_flow",
+    "tool_results",
+    "tools_used",
+    "overall_success",
+    "error",
+)
+
+
+def matches(record: Any) -> bool:
+    return (
+        isinstance(record, dict)
+        and "run_number" in record
+        and ("overall_success" in record or "conversation_flow" in record)
+    )
+
+
+def read(record: Any, context: Context) -> Episode:
+    if not isinstance(record, dict) or "run_number" not in record:
+        raise InputError('a run of the Calendar Gym needs a "run_number"')
+    config = as_object(context.header.get("benchmark_config"))
+    conversation = Conversation()
+    conversation.user(as_prose(config.get("user_prompt")))
+    # Each call is listed twice. Only the flow shows which ones shared a turn.
+    for entry in as_objects(record.get("conversation_flow")):
+        if entry.get("type") == "tool_result":
+            _add_result(conversation, entry)
+        else:
+            add_message(
+                conversation, entry | {"role": "assistant" if entry.get("type") == "ai_message" else None}
+            )
+    for entry in () if conversation.steps else as_objects(record.get("tool_results")):
+        conversation.call(entry.get("tool_name"), entry.get("arguments"))
+        _add_result(conversation, entry)
+    episode = conversation.episode(context)
+    episode.model, episode.env = as_text(config.get("model")), "calendar-gym"
+    # The file names no task, but its runs are trials of one, which the prompt identifies.
+    episode.task_id = episode.prompt and f"prompt-{xxh3_64_hexdigest(episode.prompt.encode())[:8]}"
+    episode.trial, episode.success = as_int(record["run_number"]), as_bool(record.get("overall_success"))
+    episode.answer = as_prose(record.get("model_response")) or episode.answer
+    episode.outage = as_text(record.get("error"))
+    return describe(episode, record, context, _USED)
+
+
+def _add_result(conversation: Conversation, entry: dict[str, Any]) -> None:
+    observation = as_object(entry.get("result"))
+    result = first(observation, "result", "error_message", "error") if observation else entry.get("result")
+    # `success` says only that the call was dispatched. Most failures are flagged inside the result.
+    failed = as_bool(observation.get("success")) is False or as_bool(as_object(result).get("isError"))
+    conversation.result(result, name=entry.get("tool_name"), failed=bool(failed))
+
+
+FORMAT = Format("calendar-gym", matches, read, lists={"runs": ("benchmark_config",)})

@@ -1,0 +1,161 @@
+"""The session files of Claude Code, and its `stream-json` output. A session is an episode."""
+
+from functools import partial
+from typing import Any
+
+from msgspec import Struct, field
+
+from tracelens.errors import InputError
+from tracelens.readers.conversation import Conversation
+from tracelens.readers.fields import as_bool, as_object, as_objects, as_prose, as_text, first, keep
+from tracelens.readers.formats import Context, Drafts, LogFormat
+from tracelens.readers.messages import Message, parts_of, text_of
+from tracelens.trace import Episode
+
+_NOT_THE_USER = (
+    "<command-name>",
+    "<command-message>",
+    "<local-command-",
+    "<system-reminder>",
+    "[Request interrupted",
+)
+_SYNTHETIC = "<synthetic>"
+"""The model named on messages that Claude Code wrote itself."""
+
+
+def matches(row: Any) -> bool:
+    if (
+        not isinstance(row, dict)
+        or not isinstance(row.get("type"), str)
+        or "messages" in row
+        or "tool_name" in row
+    ):
+        return False
+    if row["type"] in ("user", "assistant") and isinstance(row.get("message"), dict):
+        return True
+    return "sessionId" in row or ("session_id" in row and row.get("subtype") == "init")
+
+
+class _Row(Struct):
+    message: Message
+    is_reply: bool
+    subagent: str | None
+    is_meta: bool
+    is_api_error: bool
+
+
+class _Session(Struct):
+    line: int | None
+    rows: list[_Row] = field(default_factory=list)
+    seen: set[str] = field(default_factory=set)
+    tools: dict[str | None, dict[str, Any]] = field(default_factory=dict)
+    system: str | None = None
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+class Sessions:
+    def __init__(self) -> None:
+        self._sessions: dict[str | None, _Session] = {}
+        self._latest: str | None = None
+
+    def add(self, row: dict[str, Any], line: int | None, context: Context) -> None:
+        self._latest = as_text(first(row, "sessionId", "session_id")) or self._latest
+        session = self._sessions.setdefault(self._latest, _Session(line))
+        kind = row.get("type")
+        if kind in ("user", "assistant"):
+            _add_row(session, row)
+        elif kind == "api-request-shape":
+            shape = as_object(row.get("shape"))
+            session.tools |= {as_text(tool.get("name")): tool for tool in as_objects(shape.get("tools"))}
+            session.system = session.system or as_prose(shape.get("system"))
+        elif kind == "result":
+            # "success" here means only that the run ended.
+            session.facts["ending"] = row.get("subtype")
+        for key in ("cwd", "version", "gitBranch"):
+            if row.get(key) is not None:
+                session.facts.setdefault(key, row[key])
+
+    def episodes(self, context: Context) -> Drafts:
+        for session_id, session in self._sessions.items():
+            if session.rows:
+                yield session.line, partial(_episode, session_id, session, context)
+
+
+def _add_row(session: _Session, row: dict[str, Any]) -> None:
+    if not (message := as_object(row.get("message"))):
+        raise InputError(f'a row of type {row["type"]} needs an object "message"')
+    if uuid := as_text(row.get("uuid")):
+        if uuid in session.seen:
+            return
+        session.seen.add(uuid)
+    subagent = as_text(row.get("parent_tool_use_id"))
+    if as_bool(row.get("isSidechain")):
+        subagent = as_text(row.get("agentId")) or "sidechain"
+    is_meta = any(as_bool(row.get(key)) for key in ("isMeta", "isCompactSummary", "isSynthetic"))
+    kept = {key: message.get(key) for key in ("id", "model", "content")}
+    is_api_error = bool(as_bool(row.get("isApiErrorMessage")) or row.get("error"))
+    session.rows.append(_Row(kept, row["type"] == "assistant", subagent, is_meta, is_api_error))
+
+
+def _episode(session_id: str | None, session: _Session, context: Context) -> Episode:
+    conversation = Conversation()
+    conversation.system(session.system)
+    conversation.tools = list(session.tools.values()) or None
+    # In a sub-agent's own file, it is the main speaker.
+    main = None if any(row.subagent is None for row in session.rows) else session.rows[0].subagent
+    replies = _Replies(conversation)
+    for row in session.rows:
+        if row.is_reply:
+            replies.add(row, is_main=row.subagent == main)
+        else:
+            _add_user_row(conversation, row, is_user=row.subagent == main and not row.is_meta)
+    episode = conversation.episode(context)
+    episode.episode_id = f"{session_id}/{main}" if main else session_id
+    if session.rows[-1].is_reply and session.rows[-1].is_api_error:
+        episode.outage = text_of(session.rows[-1].message)
+    for key, value in session.facts.items():
+        keep(episode, key, value)
+    return episode
+
+
+class _Replies:
+    """A reply takes a row for each block, and results may come between those. Its id is the turn."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
+        self._turns: dict[str | None, int | None] = {}
+        self._calls: set[tuple[str | None, str | None]] = set()
+
+    def add(self, row: _Row, *, is_main: bool) -> None:
+        conversation, reply_id = self._conversation, as_text(row.message["id"])
+        if is_main and row.message["model"] != _SYNTHETIC:
+            conversation.model = conversation.model or as_text(row.message["model"])
+            conversation.assistant(text_of(row.message))
+        conversation.new_turn()
+        for block in parts_of(row.message):
+            call_id = as_text(block.get("id"))
+            if block.get("type") != "tool_use" or (
+                call_id and reply_id and (reply_id, call_id) in self._calls
+            ):
+                continue
+            self._calls.add((reply_id, call_id))
+            turn = self._turns.get(reply_id) if reply_id else None
+            step = conversation.call(block.get("name"), block.get("input"), call_id, turn=turn)
+            self._turns[reply_id] = step.turn
+            keep(step, "subagent", None if is_main else row.subagent)
+
+
+def _add_user_row(conversation: Conversation, row: _Row, *, is_user: bool) -> None:
+    for block in parts_of(row.message):
+        # A result that answers nothing is a repeat, or has lost its call to a compaction.
+        if block.get("type") == "tool_result" and (step := conversation.waiting(block.get("tool_use_id"))):
+            conversation.answer_step(step, block.get("content"), failed=bool(as_bool(block.get("is_error"))))
+            if isinstance(step.result, str) and step.result.startswith("<tool_use_error>"):
+                step.result = step.result.removeprefix("<tool_use_error>").replace("</tool_use_error>", "")
+                step.ok = False
+    if is_user:
+        texts = map(as_prose, parts_of(row.message) or [row.message["content"]])
+        conversation.user("\n".join(text for text in texts if text and not text.startswith(_NOT_THE_USER)))
+
+
+FORMAT = LogFormat("claude-code", matches, Sessions)

@@ -1,0 +1,217 @@
+"""OpenTelemetry traces in the GenAI or the OpenInference conventions. A trace is an episode.
+
+A call can show in three places: the model's output, the tool's span, and the model's next input.
+Any of them may be missing. A call to an unknown tool, for one, has no span.
+"""
+
+from bisect import bisect_right
+from collections import deque
+from functools import partial
+from typing import Any
+
+from tracelens.readers.conversation import Conversation
+from tracelens.readers.fields import as_object, as_text, describe, first, keep
+from tracelens.readers.formats import Context, Drafts, LogFormat
+from tracelens.readers.span_facts import Reply, Sighting, Trace
+from tracelens.readers.spans import LIST_KEYS, spans_in, trace_id_of
+from tracelens.trace import Episode, Step
+
+_CallKey = tuple[str | None, bytes]
+
+
+def matches(row: Any) -> bool:
+    if not isinstance(row, dict):
+        return False
+    if any(isinstance(row.get(key), list) for key in LIST_KEYS if key not in ("batches", "spans")):
+        return True
+    if isinstance(listed := first(row, "batches", "spans"), list):
+        return bool(listed) and matches(listed[0])
+    is_span = "name" in row and not row.keys().isdisjoint(
+        ("attributes", "spanId", "span_id", "context", "context.span_id")
+    )
+    return is_span and "arguments" not in row and trace_id_of(row) is not None
+
+
+class Traces:
+    def __init__(self) -> None:
+        self._traces: dict[str, Trace] = {}
+
+    def add(self, row: dict[str, Any], line: int | None, context: Context) -> None:
+        for span in spans_in(row, context.header.get("resource")):
+            if span.trace_id not in self._traces:
+                self._traces[span.trace_id] = Trace(line)
+            self._traces[span.trace_id].add(span)
+
+    def episodes(self, context: Context) -> Drafts:
+        elsewhere = _Elsewhere(list(self._traces.values()))
+        # Traces of other work, such as HTTP requests, are no episodes.
+        for trace_id, trace in self._traces.items():
+            if trace.replies or trace.runs:
+                yield trace.line, partial(_Assembly(trace, elsewhere).episode, trace_id, context)
+
+
+class _Elsewhere:
+    """The calls of the whole file. A conversation can span traces: each then repeats the earlier ones."""
+
+    def __init__(self, traces: list[Trace]) -> None:
+        self.made: set[tuple[str | None, str]] = set()
+        self._shown: dict[_CallKey, list[Sighting]] = {}
+        for trace in traces:
+            calls = [
+                *trace.runs.values(),
+                *(call for reply in trace.replies.values() for call in reply.calls),
+            ]
+            self.made |= {(call.call_id, call.step.tool_name) for call in calls if call.call_id}
+            began = min((reply.time for reply in trace.replies.values()), default=None)
+            for call in trace.history.values():
+                if call.call_id and call.time == began:
+                    self._shown.setdefault((call.call_id, call.signature()), []).append(call)
+        for calls in self._shown.values():
+            calls.sort(key=lambda call: call.time)
+
+    def result_of(self, call: Sighting) -> Sighting | None:
+        """The call as the next trace that begins with it shows it."""
+        shown = self._shown.get((call.call_id, call.signature()), [])
+        index = bisect_right(shown, call.time, key=lambda seen: seen.time)
+        return shown[index] if index < len(shown) else None
+
+
+class _Queue:
+    """The steps that have yet to show in one of the three places."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[tuple[str, Any], deque[tuple[str | None, Step]]] = {}
+        self._taken: set[int] = set()
+
+    def put(self, call: Sighting, step: Step) -> None:
+        for key in self._keys(call):
+            self._by_key.setdefault(key, deque()).append((call.call_id, step))
+
+    def take(self, call: Sighting) -> Step | None:
+        """The earliest step with the call's id. If either has none, with its arguments or just its name."""
+        for key in self._keys(call):
+            waiting = self._by_key.get(key, deque())
+            while waiting and id(waiting[0][1]) in self._taken:
+                waiting.popleft()
+            if waiting and (key[0] == "id" or not (call.call_id and waiting[0][0])):
+                return self.remove(waiting[0][1])
+        return None
+
+    @staticmethod
+    def _keys(call: Sighting) -> list[tuple[str, Any]]:
+        keys = [("id", call.call_id), ("arguments", call.signature()), ("name", call.step.tool_name)]
+        return keys if call.call_id else keys[1:]
+
+    def remove(self, step: Step) -> Step:
+        self._taken.add(id(step))
+        return step
+
+
+class _Assembly:
+    def __init__(self, trace: Trace, elsewhere: _Elsewhere) -> None:
+        self._trace = trace
+        self._elsewhere = elsewhere
+        self._conversation = Conversation()
+        self._not_run, self._not_shown = _Queue(), _Queue()
+        self._calls: list[tuple[Sighting, Step]] = []
+        self._errors: dict[int, str | None] = {}
+        self._last_reply: Reply | None = None
+        self._busy_until = 0
+
+    def episode(self, trace_id: str, context: Context) -> Episode:
+        trace, conversation = self._trace, self._conversation
+        for text in sorted(trace.system, key=trace.system.__getitem__):
+            conversation.system(text)
+        # At one instant: what the model was shown, what it replied, and then what ran.
+        events = [
+            *(
+                (call.time, 0, place, partial(self._shown, call))
+                for (place, _, _), call in trace.history.items()
+            ),
+            *(
+                (time, 1, place, partial(conversation.user, text))
+                for text, (time, place) in trace.said.items()
+            ),
+            *((reply.time, 2, 0, partial(self._replied, reply)) for reply in trace.replies.values()),
+            *((run.time, 3, 0, partial(self._ran, run, context)) for run in trace.runs.values()),
+        ]
+        for event in sorted(events, key=lambda event: event[:3]):
+            event[3]()
+        for call, step in self._calls:
+            if step.result is None and (seen := self._elsewhere.result_of(call)):
+                step.result = seen.step.result
+            if step.result is None and step.ok is False:
+                step.result = self._errors.get(id(step)) or ""
+        episode = conversation.episode(context)
+        episode.episode_id, episode.tools = trace_id, list(trace.tools.values()) or None
+        for key, value in trace.outer.items():
+            setattr(episode, key, getattr(episode, key) or value)
+        service = as_text(trace.metadata.get("service.name")) or ""
+        episode.env = None if service.startswith("unknown_service") else service or None
+        return describe(episode, trace.metadata, context, ())
+
+    def _add(self, call: Sighting) -> Step:
+        step = self._conversation.call(call.step.tool_name, call.step.arguments)
+        self._calls.append((call, step))
+        return step
+
+    def _replied(self, reply: Reply) -> None:
+        conversation, last = self._conversation, self._last_reply
+        conversation.model = conversation.model or reply.model
+        conversation.assistant(reply.text)
+        conversation.new_turn()
+        # A framework and its client library may each record the same request, one inside the other.
+        if last and reply.time < last.end and _keys(reply) == _keys(last):
+            return
+        self._last_reply = reply
+        for call in reply.calls:
+            step = self._add(call)
+            step.result, step.ok = call.step.result, call.step.ok
+            self._not_run.put(call, step)
+            self._not_shown.put(call, step)
+
+    def _ran(self, run: Sighting, context: Context) -> None:
+        parent = self._trace.runs.get(run.parent_id or "")
+        if parent and parent is not run and parent.step.tool_name == run.step.tool_name:
+            return
+        if (step := self._not_run.take(run)) is None:
+            if run.time >= self._busy_until:
+                self._conversation.new_turn()
+            step = self._add(run)
+            step.arguments = self._named(step)
+            self._not_shown.put(run, step)
+            if run.step.arguments is None:
+                keep(step, "arguments_recorded", False)
+                context.warn("some tool spans hold no arguments; turn on the capture of content to have them")
+        self._busy_until = max(self._busy_until, run.end)
+        step.result, step.ok = run.step.result, run.step.ok
+        self._errors[id(step)] = run.error
+
+    def _shown(self, call: Sighting) -> None:
+        is_first_input = self._last_reply is None
+        if (step := self._not_shown.take(call)) is None:
+            is_known = (call.call_id, call.step.tool_name) in self._elsewhere.made
+            if is_known or is_first_input or not call.call_id:
+                return
+            step = self._add(call)
+        self._not_run.remove(step)
+        if step.metadata and step.metadata.pop("arguments_recorded", None) is False:
+            step.arguments, step.metadata = call.step.arguments, None
+        step.result = call.step.result if step.result is None else step.result
+        step.ok = False if call.step.ok is False else step.ok
+
+    def _named(self, step: Step) -> Any:
+        """From LangChain, the input of a tool with one parameter is the bare value."""
+        if isinstance(step.arguments, dict) or str(step.arguments).lstrip().startswith("{"):
+            return step.arguments
+        tool = self._trace.tools.get(step.tool_name, {})
+        schema = as_object(first(as_object(tool.get("function")) or tool, "parameters", "input_schema"))
+        names = list(as_object(schema.get("properties")))
+        return {names[0] if len(names) == 1 else "input": step.arguments}
+
+
+def _keys(reply: Reply) -> list[_CallKey]:
+    return [(call.call_id, call.signature()) for call in reply.calls]
+
+
+FORMAT = LogFormat("otel", matches, Traces, lists=dict.fromkeys(LIST_KEYS, ()))

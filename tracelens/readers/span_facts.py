@@ -1,0 +1,219 @@
+"""What the spans of one trace say, without the history that each call of the model repeats."""
+
+import ast
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from tracelens.readers.conversation import Conversation
+from tracelens.readers.fields import as_arguments, as_object, as_objects, as_prose, as_text, first
+from tracelens.readers.formats.langchain import plain_message
+from tracelens.readers.messages import Message, add_message, is_message, role_of
+from tracelens.readers.parsing import dump, embedded, parse
+from tracelens.readers.spans import Attributes, Span, attributes_of, messages_in, tools_in
+from tracelens.trace import Step
+
+_MODEL_OPERATIONS = ("chat", "text_completion", "generate_content")
+_MODEL_KEYS = ("gen_ai.request.model", "llm.model_name", "gen_ai.response.model", "ai.model.id")
+_NAME_KEYS = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
+_ID_KEYS = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
+_INPUT_KEYS = ("gen_ai.tool.call.arguments", "tool_arguments", "ai.toolCall.args", "input.value")
+_OUTPUT_KEYS = ("gen_ai.tool.call.result", "tool_response", "ai.toolCall.result", "output.value")
+_NO_METADATA = (
+    "gen_ai.",
+    "llm.",
+    "input.",
+    "output.",
+    "tool",
+    "openinference.",
+    "logfire.",
+    "telemetry.",
+    "pydantic_ai.",
+)
+
+
+class Sighting(Struct):
+    """A call as one span shows it."""
+
+    time: int
+    call_id: str | None
+    step: Step
+    error: str | None = None
+    end: int = 0
+    parent_id: str | None = None
+
+    def signature(self) -> bytes:
+        return msgspec.json.encode([self.step.tool_name, self.step.arguments], order="sorted")
+
+
+class Reply(Struct):
+    time: int
+    end: int
+    model: str | None
+    text: str | None
+    calls: list[Sighting]
+
+
+class Trace(Struct):
+    line: int | None
+    replies: dict[str, Reply] = field(default_factory=dict)
+    """What the model said and asked for, by span id."""
+    runs: dict[str, Sighting] = field(default_factory=dict)
+    """The tool spans, by span id."""
+    history: dict[tuple[int, str | None, str], Sighting] = field(default_factory=dict)
+    """The calls and results that the model was shown, each as of the first time."""
+    said: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """What the user said, with the time and the place where the model first saw it."""
+    system: dict[str, int] = field(default_factory=dict)
+    tools: dict[str | None, dict[str, Any]] = field(default_factory=dict)
+    outer: Attributes = field(default_factory=dict)
+    """The model, prompt and answer that an agent's span gives, for a trace without a model's."""
+    outer_time: int | None = None
+    metadata: Attributes = field(default_factory=dict)
+
+    def add(self, span: Span) -> None:
+        attributes = span.attributes
+        key = span.span_id or f"#{len(self.replies) + len(self.runs)}"
+        operation, kind = (
+            attributes.get("gen_ai.operation.name"),
+            str(attributes.get("openinference.span.kind")),
+        )
+        # LangChain's instrumentation guesses the kind from the name, so the attributes count for more.
+        has_reply = any(name.startswith(("llm.output_messages", "gen_ai.completion.")) for name in attributes)
+        is_model = (
+            operation in _MODEL_OPERATIONS
+            or kind == "LLM"
+            or (has_reply and kind != "CHAIN" and _model(span))
+        )
+        if operation == "execute_tool" or (first(attributes, *_NAME_KEYS) and not is_model):
+            self.runs[key] = _run(span)
+            self._add_tool_of(span)
+        elif is_model:
+            self._add_model_span(key, span)
+        elif kind == "TOOL" and "input.value" in attributes:
+            self.runs[key] = _run(span)
+        elif operation == "invoke_agent" or kind in ("AGENT", "CHAIN"):
+            self._add_outer(span)
+        if span.parent_id is None or not self.metadata:
+            self.metadata |= _metadata(span, own=span.parent_id is None)
+
+    def _add_model_span(self, key: str, span: Span) -> None:
+        given = _Heard(span.start, messages_in(span.attributes, "input"))
+        given.system(as_prose(embedded(span.attributes.get("gen_ai.system_instructions"))))
+        for text in given.instructions:
+            self.system[text] = min(self.system.get(text, span.start), span.start)
+        for place, text in enumerate(given.utterances):
+            self.said[text] = min(self.said.get(text, (span.start, place)), (span.start, place))
+        for place, call in enumerate(given.calls):
+            identity = (place, call.call_id, call.step.tool_name)
+            if call.step.result is not None and self.history.get(identity, call).time >= span.start:
+                self.history[identity] = call
+        made = _Heard(
+            span.start, [{"role": "assistant"} | one for one in messages_in(span.attributes, "output")]
+        )
+        self.replies[key] = Reply(span.start, span.end, _model(span), made.answer, made.calls)
+        for tool in tools_in(span.attributes):
+            self.tools[as_text((as_object(tool.get("function")) or tool).get("name"))] = tool
+
+    def _add_tool_of(self, span: Span) -> None:
+        name, schema = (
+            as_text(first(span.attributes, *_NAME_KEYS)),
+            as_object(span.attributes.get("tool.parameters")),
+        )
+        if "properties" in schema:
+            self.tools.setdefault(name, {"name": name, "parameters": schema})
+
+    def _add_outer(self, span: Span) -> None:
+        given, made = (_Heard(0, messages_in(span.attributes, side)) for side in ("input", "output"))
+        prompt, answer = (span.attributes.get(key) for key in ("input.value", "output.value"))
+        facts = {
+            "model": _model(span),
+            "prompt": given.prompt or as_text(embedded(prompt)),
+            "answer": made.answer
+            or as_text(embedded(answer))
+            or as_text(span.attributes.get("final_result")),
+        }
+        known = {key: value for key, value in facts.items() if value}
+        if self.outer_time is None or span.start < self.outer_time:
+            self.outer, self.outer_time = self.outer | known, span.start
+        else:
+            self.outer = known | self.outer
+
+
+class _Heard(Conversation):
+    """The messages of one attribute, with the ids of their calls."""
+
+    def __init__(self, time: int, messages: list[Message]) -> None:
+        super().__init__()
+        self._time = time
+        self.calls: list[Sighting] = []
+        self.utterances: list[str] = []
+        self.instructions: list[str] = []
+        for message in messages:
+            add_message(self, message)
+
+    def system(self, text: str | None) -> None:
+        self.instructions += [text] if text else []
+
+    def user(self, text: str | None) -> None:
+        super().user(text)
+        self.utterances += [text] if text else []
+
+    def call(self, name: Any, arguments: Any, call_id: Any = None, *, turn: int | None = None) -> Step:
+        step = super().call(name, _as_written(arguments), call_id, turn=turn)
+        self.calls.append(Sighting(self._time, as_text(call_id), step))
+        return step
+
+
+def _model(span: Span) -> str | None:
+    return as_text(first(span.attributes, *_MODEL_KEYS))
+
+
+def _run(span: Span) -> Sighting:
+    attributes = span.attributes
+    name = as_text(first(attributes, *_NAME_KEYS)) or span.name.removeprefix("execute_tool ")
+    call_id, output, failed = (
+        as_text(first(attributes, *_ID_KEYS)),
+        first(attributes, *_OUTPUT_KEYS),
+        span.failed,
+    )
+    dumped = as_object(output) if "tool_call_id" in str(output) else {}
+    if is_message(dumped) and role_of(message := plain_message(dumped)) == "tool":
+        call_id = call_id or as_text(message["tool_call_id"])
+        output, failed = message["content"], failed or message["status"] == "error"
+    given = first(attributes, *_INPUT_KEYS)
+    step = Step(
+        name, None if given is None else _from_repr(_as_written(given)), output, False if failed else None
+    )
+    return Sighting(span.start, call_id, step, span.error if failed else None, span.end, span.parent_id)
+
+
+def _as_written(arguments: Any) -> Any:
+    parsed = as_arguments(arguments)
+    # This is how pydantic-ai wraps what did not parse.
+    return (
+        parsed["INVALID_JSON"] if isinstance(parsed, dict) and parsed.keys() == {"INVALID_JSON"} else parsed
+    )
+
+
+def _from_repr(arguments: Any) -> Any:
+    """LangChain's callbacks get the arguments as Python's str() of them."""
+    if not isinstance(arguments, str) or not arguments.startswith("{'") or len(arguments) > 100_000:
+        return arguments
+    try:
+        return as_object(parse(dump(ast.literal_eval(arguments)))) or arguments
+    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        return arguments
+
+
+def _metadata(span: Span, *, own: bool) -> Attributes:
+    """The labels that people put on a trace: the short attributes of its resource and its root span."""
+    attributes = attributes_of(span.resource) | (span.attributes if own else {})
+    labels = {
+        key: value
+        for key, value in attributes.items()
+        if value is not None and len(str(value)) <= 200
+        if not key.startswith(_NO_METADATA) or key in ("gen_ai.conversation.id", "gen_ai.agent.name")
+    }
+    return labels | next(iter(as_objects(attributes.get("metadata"))), {})
