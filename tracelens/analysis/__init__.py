@@ -1,0 +1,1 @@
+"""Questions about stored episodes, answered as Polars frames. `tracelens.Database` is the way in."""

@@ -1,0 +1,192 @@
+"""The headline findings, in sentences. Each says only what its numbers bear out."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from tracelens.analysis import answers, labels
+from tracelens.analysis.labels import count, percent, points, words
+from tracelens.analysis.resampling import FEWEST_TASKS
+from tracelens.analysis.scope import Scope
+
+Row = dict[str, Any]
+Tables = Mapping[str, pl.DataFrame]
+
+_FEWEST_FAILURES = 10
+
+
+class Finding(NamedTuple):
+    headline: str
+    detail: str
+    scripted: bool
+    """It is about scripted agents: a demonstration, not a finding."""
+
+
+def findings(scope: Scope, tables: Tables) -> list[Finding]:
+    """From the tables of `summary`. Scripted agents are never ranked against models, or pooled with them."""
+    tables = {**tables, "tool_choice": answers.view(scope, "tool_choice")}
+    is_scripted = pl.col("model").str.starts_with("scripted-").fill_null(False)
+    found = []
+    for scripted in (False, True):
+        own = {
+            name: frame.filter(is_scripted == scripted) for name, frame in tables.items() if "model" in frame
+        }
+        if own["overview"].height:
+            writers = (_success, _categories, _causes, _gap, _tool_choice, _reliability)
+            found += [Finding(*sentences, scripted) for write in writers for sentences in write(own)]
+    return found
+
+
+def left_out(overview: pl.DataFrame) -> list[str]:
+    """What the rates do not count."""
+    totals = {
+        name: int(overview[name].sum()) for name in overview.columns if overview[name].dtype.is_integer()
+    }
+    notes = [
+        (totals["unknown_outcomes"], "episode", "with no known outcome", "success rates"),
+        (totals["outages"], "episode", "cut short by an outage", "all rates"),
+        (totals["environment_failures"], "failure", "blamed on the environment", "failure rates"),
+        (totals["unknown_failures"], "failure", "of unknown cause", "failure rates"),
+    ]
+    return [
+        f"{count(number, noun)} {which} {'is' if number == 1 else 'are'} left out of {where}."
+        for number, noun, which, where in notes
+        if number
+    ]
+
+
+def _totals(frame: pl.DataFrame, key: str, value: str) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for name, number in frame.select(key, value).iter_rows():
+        totals[name] += number
+    return +totals
+
+
+def _name(row: Row) -> str:
+    return row["model"] or "The agent"
+
+
+def _basis(row: Row) -> str:
+    few = f"; fewer than {FEWEST_TASKS} are too few to rely on" if row["too_few"] else ""
+    return f"{count(row['tasks'], 'task')}{few}"
+
+
+def _interval(row: Row) -> str:
+    return f"{percent(row['low'])} to {percent(row['high'])} (on {_basis(row)})"
+
+
+def _success(tables: Tables) -> Iterator[tuple[str, str]]:
+    scored = tables["overview"].filter(pl.col("scored") > 0)
+    rows = scored.sort("success_rate", descending=True, maintain_order=True).to_dicts()
+    rows = [row for row in rows if not row["too_few"]] or sorted(rows, key=lambda row: -row["tasks"])[:1]
+    if not rows:
+        yield "No episode has a known outcome.", "Success rates need `success` in the traces."
+    elif len(rows) == 1:
+        [only] = rows
+        rate, episodes = percent(only["success_rate"]), count(only["scored"], "episode")
+        headline = f"{_name(only)} succeeded in {rate} of {episodes}."
+        others = " The other models have too few tasks to rank." if scored.height > 1 else ""
+        yield headline, f"The 95% interval is {_interval(only)}.{others}"
+    else:
+        best, worst = rows[0], rows[-1]
+        overlap = " The intervals overlap, so the order may be noise." if best["low"] <= worst["high"] else ""
+        yield (
+            f"Success runs from {percent(worst['success_rate'])} for {labels.model(worst['model'])} "
+            f"to {percent(best['success_rate'])} for {labels.model(best['model'])}.",
+            f"The 95% intervals are {_interval(worst)} and {_interval(best)}.{overlap}",
+        )
+
+
+def _categories(tables: Tables) -> Iterator[tuple[str, str]]:
+    totals = _totals(tables["failures_by_model"], "category", "agent_failures")
+    steps = int(tables["overview"]["steps"].sum())
+    if not totals:
+        yield "No step failed through the agent's fault.", f"The episodes hold {count(steps, 'step')}."
+        return
+    (top, most), *rest = totals.most_common(3)
+    detail = f"{totals.total():,} of {count(steps, 'step')} failed through the agent's fault"
+    if silent := int(tables["overview"]["silent_failures"].sum()):
+        detail += f", {silent:,} of them with no error shown"
+    if rest:
+        detail += ". Next: " + labels.listed(
+            f"{name} ({percent(number / totals.total())})" for name, number in rest
+        )
+    yield f"{top.capitalize()} errors make up {percent(most / totals.total())} of the failures.", f"{detail}."
+
+
+def _causes(tables: Tables) -> Iterator[tuple[str, str]]:
+    totals = _totals(tables["episode_causes"], "cause", "episodes")
+    if not totals:
+        return
+    phrases = {"incomplete": "left a needed change untried", "unexplained": "show no cause in their steps"}
+    parts = [
+        (number, phrases.get(cause, f"were decided by {cause} errors") if cause else phrases["unexplained"])
+        for cause, number in totals.most_common(3)
+    ]
+    (most, phrase), *rest = parts
+    others = (
+        labels.listed(f"{percent(number / totals.total())} {text}" for number, text in rest) if rest else ""
+    )
+    yield (
+        f"{percent(most / totals.total())} of failed episodes {phrase}.",
+        f"That is {most:,} of {totals.total():,}." + (f" Another {others}." if others else ""),
+    )
+
+
+def _gap(tables: Tables) -> Iterator[tuple[str, str]]:
+    rows = tables["ambiguity_gap"].to_dicts()
+    if not rows:
+        return
+    clear = [row for row in rows if row["low"] > 0 and not row["too_few"]]
+    widest = max(clear or rows, key=lambda row: row["gap"])
+    detail = (
+        f"On the same tasks, {labels.model(widest['model'])} goes from {percent(widest['baseline_rate'])} "
+        f"success at the {widest['baseline']} level to {percent(widest['success_rate'])} "
+        f"at the {widest['ambiguity']} level (95% interval of the loss {points(widest['low'])} "
+        f"to {points(widest['high'])} points, on {_basis(widest)})."
+    )
+    if not clear:
+        yield "No cost of ambiguity stands out from noise.", f"The widest gap: o{detail[1:]}"
+    else:
+        # The widest of many gaps flatters itself, so the reader is told that it was picked.
+        picked = f" This is the widest of {len(rows)} gaps measured." if len(rows) > 1 else ""
+        yield (
+            f"Ambiguity costs {'up to ' if picked else ''}{points(widest['gap'])} points of success.",
+            detail + picked,
+        )
+
+
+def _tool_choice(tables: Tables) -> Iterator[tuple[str, str]]:
+    totals = _totals(tables["tool_choice"], "choice", "failures")
+    del totals["unknown"]
+    if totals.total() < _FEWEST_FAILURES:
+        return
+    share = {name: percent(totals[name] / totals.total()) for name in answers.CHOICES}
+    right = percent((totals["bad_arguments"] + totals["bad_order"]) / totals.total())
+    parts = (f"{share[name]} {words(name)}" for name in answers.CHOICES[:3] if totals[name])
+    yield (
+        f"{right} of failures had the right tool but bad arguments or order; "
+        f"{share['wrong_tool']} had the wrong tool.",
+        f"Of the {totals.total():,} failures where the expected calls tell"
+        + (f": {labels.listed(parts)}." if totals.total() > totals["wrong_tool"] else "."),
+    )
+
+
+def _reliability(tables: Tables) -> Iterator[tuple[str, str]]:
+    # Only a k that every task reaches, so that both ends of the drop are about the same tasks.
+    curves = tables["reliability"].with_columns(once=pl.col("pass_hat_k").first().over("model"))
+    whole = curves.filter(pl.col("k") > 1, pl.col("tasks") == pl.col("tasks").first().over("model"))
+    rows = whole.filter(pl.col("tasks") >= FEWEST_TASKS, pl.col("pass_hat_k") < pl.col("once")).to_dicts()
+    if rows:
+        row = max(rows, key=lambda row: (row["once"] - row["pass_hat_k"], row["k"]))
+        yield (
+            f"{_name(row)} passes one trial of a task {percent(row['once'])} of the time, "
+            f"but all of {row['k']} trials only {percent(row['pass_hat_k'])}.",
+            f"At least one of {row['k']} trials succeeds on {percent(row['pass_at_k'])} of "
+            f"{count(row['tasks'], 'task')}."
+            + (
+                " No model falls further from one trial to several." if curves["model"].n_unique() > 1 else ""
+            ),
+        )

@@ -1,0 +1,200 @@
+"""`Database`: the one object that answers questions about stored episodes.
+
+Each method imports what it needs, as Polars and Altair take longer to load than most answers to compute.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tracelens.analysis.scope import Filter, Parameters, Scope, open_scope
+from tracelens.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from tracelens.analysis.answers import Detail
+    from tracelens.analysis.comparison import Comparison
+    from tracelens.analysis.export import FileFormat
+    from tracelens.analysis.findings import Finding
+    from tracelens.charts.style import Chart
+
+Values = str | Path | Iterable[str | Path] | None
+
+
+class Database:
+    """Answers as Polars frames and Altair charts.
+
+    The file is opened for each call and closed again, so an idle notebook never locks a writer out.
+    """
+
+    def __init__(self, path: str | Path = "tracelens.duckdb") -> None:
+        self.path = Path(path).expanduser()
+        self._filters: tuple[Filter, ...] = ()
+
+    def __repr__(self) -> str:
+        filters = "".join(f".where({chosen.column}={list(chosen.values)})" for chosen in self._filters)
+        return f"Database({str(self.path)!r}){filters}"
+
+    def where(
+        self, *, model: Values = None, ambiguity: Values = None, source: Values = None, run: Values = None
+    ) -> Database:
+        """The same database, narrowed for every answer, chart, export and query.
+
+        Each filter takes a value or several, which may hold `*`. A source may be a file name or a folder.
+        """
+        narrowed = copy.copy(self)
+        for column, given in {"model": model, "ambiguity": ambiguity, "source": source, "run": run}.items():
+            if given is not None:
+                values = [given] if isinstance(given, str | Path) else given
+                narrowed._filters += (Filter(column, tuple(map(str, values))),)
+        return narrowed
+
+    def sql(self, query: str, params: Parameters = None) -> pl.DataFrame:
+        """Run a read-only query. `params` fills `?` from a list, or `$name` from a dict."""
+        with self._scope() as scope:
+            scope.prepare(query)
+            relation = scope.connection.sql(query, params=params)
+            if relation is None:
+                raise InputError("this is not a query: it gives no rows")
+            frame: pl.DataFrame = relation.pl()
+            return frame
+
+    def overview(self) -> pl.DataFrame:
+        """Per model: episodes, success with its interval, the failure rate, and what those leave out."""
+        from tracelens.analysis.summary import overview
+
+        with self._scope() as scope:
+            return overview(scope)
+
+    def failure_distribution(
+        self, by: str | Sequence[str] = "model", detail: Detail = "category"
+    ) -> pl.DataFrame:
+        """Counts, shares and rates per step, by `model`, `ambiguity`, both or `()`, down to `detail`."""
+        from tracelens.analysis.answers import failure_distribution
+
+        with self._scope() as scope:
+            return failure_distribution(scope, by, detail)
+
+    def success(self, by: str | Sequence[str] = ("model", "ambiguity")) -> pl.DataFrame:
+        """Success with 95% intervals, by any of `model`, `ambiguity` and `length` (the calls needed)."""
+        from tracelens.analysis.success import success
+
+        with self._scope() as scope:
+            return success(scope, by)
+
+    def ambiguity_gap(self) -> pl.DataFrame:
+        """The success that each model loses at each vaguer level, paired by task, with 95% intervals."""
+        from tracelens.analysis.success import ambiguity_gap
+
+        with self._scope() as scope:
+            return ambiguity_gap(scope)
+
+    def reliability(self) -> pl.DataFrame:
+        """pass^k and pass@k, per model and k."""
+        return self._view("reliability")
+
+    def tool_choice(self) -> pl.DataFrame:
+        """Failures with the right tool but bad arguments or order, beside those with the wrong tool."""
+        return self._view("tool_choice")
+
+    def recovery(self) -> pl.DataFrame:
+        """What the agent did after an error, per category and feedback mode."""
+        return self._view("recovery_by_category")
+
+    def cascades(self) -> pl.DataFrame:
+        """Failures that followed from an earlier one, by the category of each."""
+        return self._view("cascades")
+
+    def failure_modes(self) -> pl.DataFrame:
+        """Failed episodes, by the number of different subtypes of failure in each."""
+        return self._view("failure_modes")
+
+    def episode_causes(self) -> pl.DataFrame:
+        """Failed episodes, by what decided them."""
+        return self._view("episode_causes")
+
+    def episode_patterns(self) -> pl.DataFrame:
+        """Failed episodes, by pattern, such as a loop or a false claim of success."""
+        return self._view("episode_patterns")
+
+    def fix_first(self, limit: int = 10) -> pl.DataFrame:
+        """Like failures, ranked by the failed episodes that they decided, with a remedy and examples."""
+        from tracelens.analysis.fixes import fix_first
+
+        with self._scope() as scope:
+            return fix_first(scope, limit)
+
+    def summary(self) -> dict[str, pl.DataFrame]:
+        """The headline tables of `tracelens summary`, by name."""
+        from tracelens.analysis.summary import summary
+
+        with self._scope() as scope:
+            return summary(scope)
+
+    def findings(self) -> list[Finding]:
+        """The headline findings of the report, in sentences."""
+        from tracelens.analysis.findings import findings
+        from tracelens.analysis.summary import summary
+
+        with self._scope() as scope:
+            return findings(scope, summary(scope))
+
+    def timelines(self, episode: str, limit: int | None = None) -> list[dict[str, Any]]:
+        """The episodes with this id, key or start of a key: each with its steps, and each step's failure."""
+        from tracelens.analysis.timeline import episode_keys, timelines
+
+        with self._scope() as scope:
+            return timelines(scope, episode_keys(scope, episode)[:limit])
+
+    def compare(self, a: str, b: str) -> Comparison:
+        """B against A on the tasks that both did. Each is a model, a run or a setting (`feedback=opaque`)."""
+        from tracelens.analysis.comparison import compare
+
+        with self._scope() as scope:
+            return compare(scope, a, b)
+
+    def chart(self, name: str) -> Chart:
+        """The chart of an answer, such as `failures_by_model`. An unknown name lists the others."""
+        from tracelens.charts.catalog import chart
+
+        with self._scope() as scope:
+            return chart(scope, name)
+
+    def dashboard(self) -> Chart:
+        """Eight linked charts: choosing a model, a level or a category filters the rest."""
+        return self.chart("dashboard")
+
+    def report(
+        self, path: str | Path = "report.html", *, title: str | None = None, max_episodes: int = 200
+    ) -> Path:
+        """Write one HTML file that works offline. The same database gives the same bytes."""
+        from tracelens.charts.report import write_report
+
+        with self._scope() as scope:
+            write_report(scope, Path(path), title or "Why the agents fail", max_episodes)
+        return Path(path)
+
+    def export(
+        self, path: str | Path, tables: str | Sequence[str] = (), *, file_format: FileFormat | None = None
+    ) -> dict[Path, int]:
+        """Write one table or view to a file, or several to a folder. Gives each file's number of rows."""
+        from tracelens.analysis.export import export
+
+        with self._scope() as scope:
+            return export(
+                scope, Path(path), [tables] if isinstance(tables, str) else list(tables), file_format
+            )
+
+    def _scope(self) -> AbstractContextManager[Scope]:
+        return open_scope(self.path, self._filters)
+
+    def _view(self, name: str) -> pl.DataFrame:
+        from tracelens.analysis.answers import view
+
+        with self._scope() as scope:
+            return view(scope, name)
