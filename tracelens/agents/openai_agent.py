@@ -1,0 +1,158 @@
+"""An agent that is a real model behind an OpenAI-compatible endpoint."""
+
+import json
+import os
+from typing import Any, Literal, get_args
+
+import msgspec
+
+from tracelens.agents import text_calls
+from tracelens.agents.recorder import to_json
+from tracelens.agents.session import OutageError, Session
+from tracelens.errors import InputError, MissingExtraError, unknown_name
+
+ToolCalls = Literal["native", "text"]
+Message = dict[str, Any]
+_OUTAGE_LENGTH = 500
+
+
+class _Function(msgspec.Struct):
+    name: str | None = None
+    arguments: Any = None
+
+
+class _ToolCall(msgspec.Struct):
+    function: _Function
+    id: str | None = None
+
+
+class _Reply(msgspec.Struct):
+    content: str | list[dict[str, Any]] | None = None
+    tool_calls: list[_ToolCall] | None = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "".join(str(part.get("text") or "") for part in self.content)
+        return self.content or ""
+
+
+class _Choice(msgspec.Struct):
+    message: _Reply
+
+
+class _Completion(msgspec.Struct):
+    """The little that is needed of a reply. The SDK does not check it, and compatible servers vary."""
+
+    choices: list[_Choice]
+
+
+class OpenAIAgent:
+    """A chat-completions loop. The key is read from the environment variable `api_key_env`.
+
+    With `tool_calls="text"`, the tools go in the system prompt and calls are read from the reply's text.
+    """
+
+    def __init__(
+        self,
+        model: str,
+        base_url: str | None = None,
+        *,
+        api_key_env: str = "OPENAI_API_KEY",
+        tool_calls: ToolCalls = "native",
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+        retries: int = 3,
+        timeout: float = 120,
+    ) -> None:
+        try:
+            import openai
+        except ImportError:
+            raise MissingExtraError("openai") from None
+        if tool_calls not in get_args(ToolCalls):
+            raise unknown_name("kind of tool calls", tool_calls, get_args(ToolCalls))
+        base_url = base_url or os.environ.get("OPENAI_BASE_URL")
+        if base_url and not base_url.startswith(("http://", "https://")):
+            raise InputError(f"the base URL must start with http:// or https://, unlike {base_url!r}")
+        self._key = os.environ.get(api_key_env, "").strip()
+        if not self._key and not base_url:
+            raise InputError(f"set {api_key_env}, or give the base URL of an endpoint that needs no key")
+        try:
+            # The SDK insists on a key, which local servers ignore.
+            self._client = openai.OpenAI(
+                api_key=self._key or "none", base_url=base_url, max_retries=retries, timeout=timeout
+            )
+        except Exception as error:
+            raise InputError(f"cannot use the base URL {base_url!r}: {error}") from None
+        self.model = model
+        self._is_native = tool_calls == "native"
+        sampling = {"temperature": temperature, "max_tokens": max_tokens}
+        self._sampling = {name: value for name, value in sampling.items() if value is not None}
+        self.settings = {"tool_calls": tool_calls, **self._sampling}
+
+    def __call__(self, session: Session) -> str:
+        system, options = session.system, dict[str, Any](self._sampling)
+        if self._is_native:
+            options["tools"] = [_as_function(tool) for tool in session.tools]
+        else:
+            system += "\n\n" + text_calls.instructions(session.tools)
+        if "max_tokens" in options and self._client.base_url.host == "api.openai.com":
+            # OpenAI's newer models refuse the old name, which is the only one that many servers know.
+            options["max_completion_tokens"] = options.pop("max_tokens")
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": session.prompt}]
+        while True:
+            reply, raw = self._complete(messages, options)
+            if reply.tool_calls:
+                messages += _answer_native(session, reply.tool_calls, raw, len(messages))
+            elif not self._is_native and (calls := text_calls.find_calls(reply.text)):
+                results = (json.dumps(result) for result in session.call_together(calls))
+                content = "\n".join(f"<tool_response>{result}</tool_response>" for result in results)
+                messages += [
+                    {"role": "assistant", "content": reply.text},
+                    {"role": "user", "content": content},
+                ]
+            else:
+                return reply.text
+
+    def _complete(self, messages: list[Message], options: dict[str, Any]) -> tuple[_Reply, Message]:
+        """The reply, and its message as it came."""
+        import openai
+
+        create: Any = self._client.chat.completions.with_raw_response.create
+        try:
+            body = to_json(json.loads(create(model=self.model, messages=messages, **options).text))
+            if isinstance(body, dict) and body.get("error"):
+                raise self._outage(f"the endpoint reported an error: {body['error']}")
+            return msgspec.convert(body, _Completion).choices[0].message, body["choices"][0]["message"]
+        except openai.OpenAIError as error:
+            raise self._outage(f"{type(error).__name__}: {error}") from None
+        except (ValueError, IndexError, msgspec.ValidationError) as error:
+            raise self._outage(f"the endpoint's reply is not a chat completion: {error}") from None
+
+    def _outage(self, reason: str) -> OutageError:
+        # Some endpoints quote a key that they refuse, and traces get shared.
+        return OutageError((reason.replace(self._key, "[key]") if self._key else reason)[:_OUTAGE_LENGTH])
+
+
+def _as_function(tool: dict[str, Any]) -> dict[str, Any]:
+    function = {"name": tool["name"], "description": tool["description"], "parameters": tool["inputSchema"]}
+    return {"type": "function", "function": function}
+
+
+def _answer_native(session: Session, calls: list[_ToolCall], raw: Message, position: int) -> list[Message]:
+    """Make the calls, and give the messages that carry them and their results."""
+    parsed = [
+        (call.function.name or "", text_calls.read_arguments(call.function.arguments)) for call in calls
+    ]
+    results = session.call_together(parsed)
+    echoes, answers = [], []
+    for index, (call, (name, arguments)) in enumerate(zip(calls, parsed, strict=True)):
+        call_id = call.id or f"call_{position}_{index}"
+        # Servers parse the history too, and would turn the model's broken JSON into their own error.
+        written = json.dumps(arguments if isinstance(arguments, dict) else {"unparsed": arguments})
+        # Unknown keys go back as they came: some providers sign their reasoning there.
+        function = {"name": name, "arguments": written}
+        echoes.append(raw["tool_calls"][index] | {"id": call_id, "type": "function", "function": function})
+        answers.append({"role": "tool", "tool_call_id": call_id, "content": json.dumps(results[index])})
+    kept = {key: value for key, value in raw.items() if value}
+    return [kept | {"role": "assistant", "content": raw.get("content") or "", "tool_calls": echoes}, *answers]

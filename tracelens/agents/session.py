@@ -1,0 +1,75 @@
+"""`Session`: all that an agent sees of one episode."""
+
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any
+
+from tracelens.agents.recorder import Recorder, to_json
+from tracelens.env import ToolCallAction
+from tracelens.errors import TracelensError
+from tracelens.trace import Step
+
+if TYPE_CHECKING:
+    from tracelens.guard import Guard
+
+
+class OutageError(TracelensError):
+    """Raise it in an agent whose endpoint fails. The episode then counts neither for nor against it."""
+
+
+class StepLimitReached(BaseException):
+    """Not an `Exception`, so that an agent's own error handling cannot swallow it and loop for ever."""
+
+
+class Session:
+    """The system prompt, the request, the tools, and a way to call them."""
+
+    def __init__(self, recorder: Recorder, max_steps: int, guard: "Guard | None" = None) -> None:
+        episode = recorder.episode
+        self.system: str = episode.system or ""
+        self.prompt: str = episode.prompt or ""
+        self.tools: list[dict[str, Any]] = to_json(episode.tools)
+        """In MCP's spelling: `name`, `description`, `inputSchema` and `annotations`."""
+        self._recorder = recorder
+        self._max_steps = max_steps
+        self._guard = guard
+        self._turn = 0
+
+    def call(self, tool_name: str, arguments: Any = None) -> dict[str, Any]:
+        """Call a tool. A refused call does not raise: its result has `"ok": False`."""
+        return self.call_together([(tool_name, arguments)])[0]
+
+    def call_together(self, calls: Iterable[tuple[str, Any]]) -> list[dict[str, Any]]:
+        """Make calls that were chosen together, before any of their results. They run in order."""
+        self._turn += 1
+        return [
+            self._call(to_json(str(name)), to_json({} if given is None else given)) for name, given in calls
+        ]
+
+    def _call(self, tool_name: str, arguments: Any) -> dict[str, Any]:
+        steps = self._recorder.episode.steps
+        if len(steps) >= self._max_steps:
+            raise StepLimitReached
+        action = ToolCallAction(tool_name=tool_name, arguments=arguments)
+        guard = self._guard
+        if guard and (refusal := guard.check(tool_name, arguments)):
+            # A copy of the world shows what the call would have met, so that the guard can be judged too.
+            unsent = deepcopy(self._recorder.env).step(action).observation.tool_result
+            note = {"guard": "refused", "unsent_result": unsent}
+            steps.append(
+                Step(tool_name, arguments, to_json(refusal), False, turn=self._turn - 1, metadata=note)
+            )
+            return refusal
+
+        result: dict[str, Any] = self._recorder.step(action).observation.tool_result
+        step = steps[-1]
+        step.turn = self._turn - 1
+        explanation = guard.record(tool_name, arguments, step.result) if guard else None
+        if explanation and step.ok is False and "error_type" not in result:
+            step.metadata = {"guard": "explained", "shown_result": to_json(explanation)}
+            return explanation
+        return result
+
+
+Agent = Callable[[Session], str | None]
+"""Works on the request through `Session.call`, and returns its last message."""

@@ -1,0 +1,244 @@
+"""`tracelens run`: play episodes in the calendar environment, and write their traces."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tracelens.cli.app import app
+from tracelens.cli.terminal import console, warn
+from tracelens.errors import InputError
+
+if TYPE_CHECKING:
+    from tracelens.agents.runner import Run
+    from tracelens.agents.session import Agent
+    from tracelens.trace import Episode
+
+_OUTAGES_IN_A_ROW = 5
+_MODEL_CONCURRENCY = 4
+
+
+def _option(description: str, *names: str, metavar: str | None = None, least: float | None = None) -> Any:
+    return typer.Option(*names, help=description, metavar=metavar, min=least)
+
+
+@app.command()
+def run(
+    output: Annotated[
+        str,
+        _option(
+            "The trace file; a .gz name compresses, - is standard output.", "-o", "--output", metavar="FILE"
+        ),
+    ],
+    agent: Annotated[
+        str | None,
+        _option(
+            "Scripted: oracle, careful, hasty, sloppy or stubborn. Your own: MODULE:FUNCTION. "
+            "Leave it out to run the real model of --model.",
+            metavar="NAME",
+        ),
+    ] = None,
+    episodes: Annotated[
+        int, _option("How many in all; 80 is every family at every level.", metavar="N", least=1)
+    ] = 80,
+    seed: Annotated[int, _option("Decides the tasks and their worlds.", metavar="N", least=0)] = 0,
+    trials: Annotated[int, _option("Attempts at each task and level.", metavar="N", least=1)] = 1,
+    levels: Annotated[
+        str | None, _option("Any of explicit, named, described and indirect, with commas.", metavar="LIST")
+    ] = None,
+    families: Annotated[str | None, _option("Task families, with commas.", metavar="LIST")] = None,
+    feedback: Annotated[str, _option("structured or opaque errors.", metavar="MODE")] = "structured",
+    example_call: Annotated[
+        bool, _option("Put a correct call in the system prompt.", "--example-call")
+    ] = False,
+    lookup_first: Annotated[
+        bool, _option("Tell the agent to look up and confirm first.", "--lookup-first")
+    ] = False,
+    guard: Annotated[
+        bool, _option("Check each call before it is sent, and explain errors.", "--guard")
+    ] = False,
+    max_steps: Annotated[int, _option("The most tool calls in an episode.", metavar="N", least=1)] = 40,
+    name: Annotated[str | None, _option("A name for the experiment.", "--run", metavar="NAME")] = None,
+    labels: Annotated[
+        str | None, _option("Write a scripted agent's overt faults here.", metavar="FILE")
+    ] = None,
+    resume: Annotated[
+        bool, _option("Keep what the file has; run the rest, and its outages.", "--resume")
+    ] = False,
+    overwrite: Annotated[bool, _option("Let a real model's run replace the file.", "--overwrite")] = False,
+    model: Annotated[
+        str | None, _option("The model to call, or a name for your agent.", metavar="NAME")
+    ] = None,
+    base_url: Annotated[str | None, _option("An OpenAI-compatible endpoint.", metavar="URL")] = None,
+    api_key_env: Annotated[
+        str, _option("The variable that holds the key.", metavar="NAME")
+    ] = "OPENAI_API_KEY",
+    tool_calls: Annotated[
+        str, _option("native, or text for a model without them.", metavar="KIND")
+    ] = "native",
+    temperature: Annotated[
+        float | None, _option("Else the endpoint's default.", metavar="T", least=0)
+    ] = None,
+    max_tokens: Annotated[int | None, _option("The longest reply.", metavar="N", least=1)] = None,
+    retries: Annotated[int, _option("Retries of a failed request, with backoff.", metavar="N", least=0)] = 3,
+    timeout: Annotated[float, _option("The wait for one reply.", metavar="SECONDS", least=0.001)] = 120,
+    concurrency: Annotated[
+        int | None, _option("Episodes at once: by default 4 for a real model, else 1.", metavar="N", least=1)
+    ] = None,
+) -> None:
+    """Run an agent in the calendar environment, and write its traces.
+
+    \b
+    tracelens run --agent hasty --episodes 400 --seed 1 -o traces.jsonl
+    tracelens run --model my-model --base-url http://127.0.0.1:8000/v1 -o traces.jsonl
+    """
+    from tracelens.agents import OpenAIAgent, ScriptedAgent
+    from tracelens.agents.runner import Run, model_name
+    from tracelens.env import TASK_FAMILIES
+    from tracelens.trace import AMBIGUITY_LEVELS
+
+    endpoint = {
+        "base_url": base_url,
+        "api_key_env": api_key_env,
+        "tool_calls": tool_calls,
+        "temperature": temperature,
+        "max_tokens": max_tokens,
+        "retries": retries,
+        "timeout": timeout,
+    }
+    player = _choose_agent(agent, model, endpoint)
+    is_scripted, is_model = isinstance(player, ScriptedAgent), isinstance(player, OpenAIAgent)
+    if labels and (not is_scripted or resume):
+        raise InputError("--labels needs a whole run of a scripted agent, which knows what it did wrong")
+    if labels and Path(labels).resolve() == Path(output).resolve():
+        raise InputError("--labels and --output must be different files")
+    choices: dict[str, Any] = {
+        "levels": AMBIGUITY_LEVELS if levels is None else _split(levels),
+        "families": TASK_FAMILIES if families is None else _split(families),
+        "feedback": feedback,
+    }
+    plan = Run(
+        agent=player,
+        model=model_name(player, model),
+        episodes=episodes,
+        seed=seed,
+        trials=trials,
+        example_call=example_call,
+        lookup_first=lookup_first,
+        guard=guard,
+        max_steps=max_steps,
+        name=name,
+        **choices,
+    )
+    finished = _prepare(plan, output, resume=resume, protect=is_model and not overwrite)
+    # Threads would only shuffle a scripted agent's episodes, and the same seed must give the same bytes.
+    at_once = 1 if is_scripted else concurrency or (_MODEL_CONCURRENCY if is_model else 1)
+    played = _with_progress(plan.play(at_once, skip=finished), episodes, len(finished))
+    tally = _write(played, player, output, labels, append=resume)
+    _summarise(tally, plan.model, output, len(finished))
+
+
+def _split(names: str) -> list[str]:
+    return names.replace(",", " ").split()
+
+
+def _choose_agent(agent: str | None, model: str | None, endpoint: dict[str, Any]) -> "Agent":
+    from tracelens.agents import OpenAIAgent, ScriptedAgent
+
+    if agent in (None, "openai"):
+        if not model:
+            raise InputError(
+                "give --agent NAME for a scripted agent, such as hasty, or --model NAME for a real one"
+            )
+        return OpenAIAgent(model, **endpoint)
+    if endpoint["base_url"]:
+        raise InputError("--base-url is for a real model: leave out --agent")
+    return _import_agent(agent) if ":" in agent else ScriptedAgent(agent)
+
+
+def _import_agent(target: str) -> "Agent":
+    module, _, function = target.rpartition(":")
+    path = Path(module)
+    is_file = path.suffix == ".py"
+    sys.path.insert(0, str((path.parent if is_file else Path()).resolve()))
+    try:
+        agent: Agent = getattr(import_module(path.stem if is_file else module), function)
+    except Exception as error:
+        raise InputError(f"cannot load the agent {target}: {type(error).__name__}: {error}") from None
+    if not callable(agent):
+        raise InputError(f"the agent {target} is not callable")
+    return agent
+
+
+def _prepare(plan: "Run", output: str, *, resume: bool, protect: bool) -> set[str]:
+    """The episodes that need not run again."""
+    from tracelens.agents import trace_file
+
+    path = Path(output)
+    if output == trace_file.STANDARD_OUTPUT:
+        if resume:
+            raise InputError("--resume needs a file, not standard output")
+    elif resume:
+        return trace_file.resume(path, {attempt.episode_id for attempt in plan.attempts()})
+    elif protect and path.is_file() and path.stat().st_size:
+        raise InputError(f"{output} exists: add --resume to continue it, or --overwrite to replace it")
+    return set()
+
+
+def _with_progress(played: Iterator["Episode"], total: int, done: int) -> Iterator["Episode"]:
+    from rich.progress import MofNCompleteColumn, Progress
+
+    if not sys.stderr.isatty():
+        yield from played
+        return
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        bar = progress.add_task("episodes", total=total, completed=done)
+        for episode in played:
+            yield episode
+            progress.advance(bar)
+
+
+def _write(
+    played: Iterator["Episode"], agent: "Agent", output: str, labels: str | None, *, append: bool
+) -> Counter[str]:
+    from tracelens.agents import ScriptedAgent
+    from tracelens.agents.trace_file import open_lines
+
+    tally: Counter[str] = Counter()
+    in_a_row = 0
+    with ExitStack() as stack:
+        write_label = stack.enter_context(open_lines(labels)) if labels else lambda _: None
+        write = stack.enter_context(open_lines(output, append=append))
+        try:
+            for episode in played:
+                write(episode)
+                if isinstance(agent, ScriptedAgent):
+                    while agent.labels:
+                        write_label(agent.labels.pop(0))
+                tally["outage" if episode.outage else "solved" if episode.success else "failed"] += 1
+                in_a_row = in_a_row + 1 if episode.outage else 0
+                if in_a_row == 1:
+                    warn(f"outage: {episode.outage}")
+                if in_a_row == _OUTAGES_IN_A_ROW:
+                    warn(f"stopping after {in_a_row} outages in a row")
+                    break
+        except KeyboardInterrupt:
+            warn(f"interrupted after {tally.total()} episodes: add --resume to continue")
+            raise typer.Exit(130) from None
+    return tally
+
+
+def _summarise(tally: Counter[str], model: str, output: str, kept: int) -> None:
+    judged = tally["solved"] + tally["failed"]
+    place = "standard output" if output == "-" else output
+    earlier = f", after {kept} kept from before" if kept else ""
+    warn(f"{model} solved {tally['solved']} of {judged} episodes{earlier}; the traces are in {place}")
+    if tally["outage"]:
+        warn(f"{tally['outage']} more ended in an outage: add --resume to run them again")
+        raise typer.Exit(1 if judged or kept else 2)
