@@ -1,11 +1,13 @@
 """Open a file, a stream, a table or an iterable, and give the pieces in it."""
 
+import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from tracelens.errors import InputError
+from tracelens.readers.limits import TOO_COMPRESSED, expands_too_far
 from tracelens.readers.parsing import dump
 from tracelens.readers.records import Layout, Piece, Reject
 from tracelens.readers.splitting import Pieces, split_documents, split_lines
@@ -13,6 +15,7 @@ from tracelens.readers.streams import file_chunks, text_chunks
 
 _ZIP, _PARQUET = b"PK\x03\x04", b"PAR1"
 _BATCH_ROWS = 64
+_BATCH_BYTES = 8 << 20
 
 
 def holds_rows(head: bytes) -> bool:
@@ -20,16 +23,17 @@ def holds_rows(head: bytes) -> bool:
     return head.startswith((_ZIP, _PARQUET))
 
 
-def split(content: Iterator[Any], layout: Layout) -> Pieces:
+def split(content: Iterator[Any], layout: Layout, *, with_headers: bool = True) -> Pieces:
     if layout == "rows":
         return content
-    return split_lines(content) if layout == "lines" else split_documents(content)
+    return split_lines(content) if layout == "lines" else split_documents(content, with_headers=with_headers)
 
 
-def file_pieces(path: Path, layout: Layout) -> Pieces:
+def file_pieces(path: Path, layout: Layout, *, with_headers: bool = True) -> Pieces:
     try:
         with path.open("rb") as file:
-            yield from _rows(file) if layout == "rows" else split(text_chunks(file_chunks(file)), layout)
+            content = _rows(file) if layout == "rows" else text_chunks(file_chunks(file))
+            yield from split(content, layout, with_headers=with_headers)
     except OSError as error:
         yield Reject(None, f"cannot be read: {error.strerror or error}")
 
@@ -88,7 +92,13 @@ def _parquet_pieces(file: IO[bytes]) -> Pieces:
 
     try:
         table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        batches = table.iter_batches(_BATCH_ROWS, use_threads=False)
+        groups = map(table.metadata.row_group, range(table.num_row_groups))
+        unpacked = sum(group.total_byte_size for group in groups)
+        if expands_too_far(os.fstat(file.fileno()).st_size, unpacked):
+            yield Reject(None, TOO_COMPRESSED)
+            return
+        rows = _BATCH_BYTES * table.metadata.num_rows // max(unpacked, 1)
+        batches = table.iter_batches(min(max(rows, 1), _BATCH_ROWS), use_threads=False)
         yield from object_pieces(map(_without_nulls, _batch_rows(batches)))
     except (pyarrow.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
         yield Reject(None, f"the Parquet data is cut off or damaged: {' '.join(str(error).split())}")

@@ -20,6 +20,7 @@ class Conversation:
         self.tools: list[dict[str, Any]] | None = None
         self.answer: str | None = None
         self.prompt: str | None = None
+        self.has_unknown_roles = False
         self._system: dict[str, None] = {}
         self._said: list[str] = []
         self._turn = -1
@@ -108,6 +109,8 @@ class Conversation:
             steps=self.steps,
         )
         keep(episode, "user_after_last_step", "\n".join(self._said) or None)
+        if self.has_unknown_roles:
+            context.warn("messages without a known role were left out")
         if self._unmatched:
             keep(episode, "unmatched_results", self._unmatched)
             context.warn('results that answer no call were kept as the metadata "unmatched_results"')

@@ -17,7 +17,6 @@ _FIRST_WINDOW = 32 << 10
 _skip_value = msgspec.json.Decoder(msgspec.Raw).decode
 _BLANKS = rb"(?:[" + PADDING + rb"]+|\xef\xbb\xbf)*"
 _STRING_BODY = rb'(?:[^"\\\n]+|\\.)*'
-_STRUCTURE = rb'["\]},]|[\[{]+|\n[ \t]*'
 _SCAN_WINDOW = 64 << 10
 
 
@@ -89,7 +88,11 @@ class Cursor:
 
     def take_damaged(self) -> bytes:
         """Move past a value that `measure` gave up on. It is kept as `take_line` keeps a line."""
-        scan = _Scan(self.column)
+        held = len(self._buffer) - self._position
+        is_huge_line = held > MAX_RECORD_BYTES and self._buffer.find(b"\n", self._position) < 0
+        if is_huge_line and self.column == 0:
+            return self.take_line()
+        scan = _Scan(self.column, indented=self.look(1, 2).lstrip(b"\r").startswith(b"\n"))
         kept = bytearray()
         while not scan.done and (window := self.look(0, _SCAN_WINDOW)):
             taken = self.take(scan.advance(window))
@@ -145,30 +148,29 @@ def _value_length(window: bytes) -> int | None:
 class _Scan:
     """Guesses where a damaged value ends: where its brackets close, or its next sibling's line starts."""
 
-    def __init__(self, column: int) -> None:
-        self._column = column
+    def __init__(self, column: int, *, indented: bool) -> None:
         self._depth = 0
         self._in_string = False
         self._started = False
-        self._indented = False
         self._string_body = re.compile(_STRING_BODY).match
-        self._structure = re.compile(_STRUCTURE).search
+        outdent = rb"\n[ \t]{0,%d}" % min(column, 512)
+        # In an indented value the lines are the better guide, as a lost quote upsets a count of brackets.
+        marks = outdent + rb"[\[\]{}]" if indented else rb'["\]},]|[\[{]+|' + outdent + rb"[\[{]"
+        self._next_mark = re.compile(marks).search
         self.done = False
 
     def advance(self, window: bytes) -> int:
         """How much of `window` belongs to the value."""
-        if not self._started:
-            self._indented = window[1:3].lstrip(b"\r").startswith(b"\n")
-        # Stop short of the end of a full window, so that no escape or indentation is seen in part.
+        # Stop short of the end of a full window, so that no indentation is seen in part.
         stop = len(window) - 1024 if len(window) == _SCAN_WINDOW else len(window)
         position = 0
         while position < stop and not self.done:
             if self._in_string:
                 position = self._through_string(window, position)
-            elif match := self._structure(window, position):
-                position = self._past(match, window) if match.start() < stop else match.start()
+            elif (mark := self._next_mark(window, position)) and mark.start() < stop:
+                position = self._past(mark)
             else:
-                position = len(window)
+                position = stop
             self._started = True
         return position
 
@@ -180,25 +182,19 @@ class _Scan:
         self._in_string = False
         return position + (window[position : position + 1] in (b'"', b"\\"))
 
-    def _past(self, match: re.Match[bytes], window: bytes) -> int:
-        token, end = match[0], match.end()
+    def _past(self, mark: re.Match[bytes]) -> int:
+        token = mark[0]
+        if token.startswith(b"\n"):
+            self.done = True
+            return mark.end() if token[-1] in b"]}" else mark.start()
         if token == b'"':
             self._in_string = True
         elif token[0] in b"[{":
             self._depth += len(token)
-        elif token[0] == ord("\n"):
-            following, outdented = window[end : end + 1], len(token) - 1 <= self._column
-            if outdented and following in (b"{", b"["):
-                self.done = True
-                return match.start()
-            if outdented and self._indented and following in (b"}", b"]"):
-                self.done = True
-                return end + 1
         elif self._depth == 0 and self._started:
             self.done = True
-            return match.start()
+            return mark.start()
         elif token != b",":
-            # In an indented value the lines are the better guide, as a lost quote upsets the count.
-            self._depth = max(self._depth - 1, int(self._indented))
-            self.done = self._depth == 0
-        return end
+            self._depth -= 1
+            self.done = self._depth <= 0
+        return mark.end()

@@ -51,6 +51,7 @@ _TYPES_WITHOUT_ROLE = (
     "reasoning",
     "mcp_list_tools",
 )
+_BODY_KEYS = frozenset({"content", "parts", "tool_calls", "toolCalls", "function_call"})
 _CALL_PARTS = ("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call", "toolCall")
 _ID_KEYS = ("tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "call_id", "id")
 
@@ -60,7 +61,7 @@ def is_message(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
     if isinstance(value.get("role"), str):
-        return not any(isinstance(value.get(key), list) for key in ("steps", "messages"))
+        return not _BODY_KEYS.isdisjoint(value) and not isinstance(first(value, "steps", "messages"), list)
     if "from" in value and "value" in value:
         return True
     kind = value.get("type")
@@ -111,7 +112,10 @@ def add_message(conversation: Conversation, message: Message) -> None:
     elif role == "assistant":
         conversation.new_turn()
         add_reply(conversation, message)
-    elif role is not None:
+    elif role is None:
+        # Items that have a type in place of a role, such as reasoning, are no messages.
+        conversation.has_unknown_roles |= "role" in message or "type" not in message
+    else:
         results = [_add_result_part(conversation, part) for part in parts_of(message)]
         if role == "user":
             conversation.user(text_of(message))

@@ -3,9 +3,10 @@
 from typing import Any
 
 from tracelens.errors import InputError, unknown_name
-from tracelens.readers.fields import as_level, as_text, set_ambiguity
+from tracelens.readers.fields import as_level, as_text, as_tools, set_ambiguity
 from tracelens.readers.formats import Context, named
-from tracelens.readers.parsing import without_surrogates
+from tracelens.readers.limits import TOO_DEEP, too_deep
+from tracelens.readers.parsing import dump, parse, without_surrogates
 from tracelens.readers.records import ReadOptions
 from tracelens.trace import AMBIGUITY_LEVELS, Episode
 
@@ -18,6 +19,8 @@ def check_options(options: ReadOptions) -> None:
     tools = options.tools
     if tools is not None and not (isinstance(tools, list) and all(isinstance(tool, dict) for tool in tools)):
         raise InputError("tools must be a list of objects, each with a name and a schema")
+    if tools and too_deep([parse(dump(tools))]):
+        raise InputError(f"tools: {TOO_DEEP}")
 
 
 def apply_options(episode: Episode, context: Context) -> None:
@@ -35,7 +38,10 @@ def apply_options(episode: Episode, context: Context) -> None:
     if options.ambiguity and not episode.ambiguity:
         episode.ambiguity = as_level(options.ambiguity)
     if options.tools and not episode.tools:
-        episode.tools = options.tools
+        if "tools" not in context.memo:
+            # They may come straight from Python, so they get the same care as a record.
+            context.memo["tools"] = as_tools(parse(dump(options.tools)))
+        episode.tools = context.memo["tools"]
 
 
 def _held_at(key: str, episode: Episode, context: Context) -> Any:

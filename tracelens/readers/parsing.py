@@ -119,12 +119,16 @@ def _parse_leniently(text: str, *, allow_controls: bool) -> Any:
 def _cause(text: str, message: str, position: int) -> str:
     if text.startswith(("{'", "[{'")):
         return "not valid JSON: this is Python's repr; write it with json.dumps"
+    if text.startswith(("//", "#", "/*")):
+        return "not JSON, which has no comments"
     if not text.startswith(("{", "[")):
-        return "not JSON"
+        return "not JSON: this is a fence of Markdown" if text.startswith("```") else "not JSON"
     if position >= len(text) or message.startswith("Unterminated string"):
         return f"not valid JSON: {CUT_OFF}"
     line, column = text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
     place = f"column {column}" if line == 1 else f"line {line} of the record, column {column}"
+    if text[position] in "]}" and text[max(position - 200, 0) : position].rstrip().endswith(","):
+        message = "a comma before the closing bracket"
     return f"not valid JSON: {message[0].lower()}{message[1:].removesuffix(' at')} at {place}"
 
 

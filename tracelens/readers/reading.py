@@ -5,12 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from tracelens.errors import InputError
 from tracelens.readers.containers import file_pieces
 from tracelens.readers.fields import as_object, as_tools
-from tracelens.readers.formats import Context, Format, Log, LogFormat, detect, named, not_a_trace
+from tracelens.readers.formats import (
+    ODD_SHAPE,
+    Context,
+    Format,
+    Log,
+    LogFormat,
+    cause_of,
+    detect,
+    named,
+    not_a_trace,
+)
 from tracelens.readers.formats.native import read_clean_line
 from tracelens.readers.limits import TOO_DEEP, too_deep
 from tracelens.readers.options import apply_options, check_options
@@ -23,8 +31,6 @@ from tracelens.trace import Episode
 
 Outcomes = Iterator[Record | Reject | Notice]
 _NO_OPTIONS = ReadOptions()
-_ODD_SHAPE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
-"""What a reader may run into on a record that is JSON, but not as its format has it."""
 
 
 def read_shard(shard: Shard, options: ReadOptions) -> Outcomes:
@@ -128,8 +134,8 @@ class Reader:
         for record, within in records_in(value, context):
             try:
                 yield from self._read_record(record, piece.line, within)
-            except (InputError, *_ODD_SHAPE) as error:
-                yield Reject(piece.line, _cause(error), excerpt(piece.data))
+            except ODD_SHAPE as error:
+                yield Reject(piece.line, cause_of(error), excerpt(piece.data))
 
     def _context_of(self, piece: Piece) -> Context:
         if piece.header is None:
@@ -152,13 +158,14 @@ class Reader:
             raise InputError(f"this is a row of a {found.name} log, which needs a file of its own")
 
     def _finish(self, log: Log, context: Context) -> Outcomes:
-        count = 0
-        for count, (line, build) in enumerate(log.episodes(context), 1):  # noqa: B007
+        is_empty = True
+        for line, build in log.episodes(context):
+            is_empty = False
             try:
                 yield _finished(build(), line, context)
-            except (InputError, *_ODD_SHAPE) as error:
-                yield Reject(line, _cause(error))
-        if not count:
+            except ODD_SHAPE as error:
+                yield Reject(line, cause_of(error))
+        if is_empty:
             context.warn(f"this {self._format.name} log holds no episodes")
 
 
@@ -173,27 +180,19 @@ def _finished(episode: Episode, line: int | None, context: Context) -> Record:
     return Record(episode, line)
 
 
-def _cause(error: Exception) -> str:
-    if isinstance(error, RecursionError):
-        return TOO_DEEP
-    if isinstance(error, InputError | msgspec.ValidationError):
-        return str(error)
-    return f"the record is not laid out as its format requires ({type(error).__name__}: {error})"[:300]
-
-
 def _back_to_back(piece: Piece) -> list[Piece]:
     """The records of a line that holds several, or one and a comma, or a list with a damaged item."""
     if piece.data.lstrip()[:1] not in (b"{", b"[", b","):
         return []
-    parts = [part for part in split_documents(iter([piece.data]), piece.line or 1) if isinstance(part, Piece)]
+    split = list(split_documents(iter([piece.data]), piece.line or 1))
+    parts = [part for part in split if isinstance(part, Piece)]
     try:
-        if not parts or parts[0].data.strip() == piece.data.strip() or not detect(parse(parts[0].data)):
+        if not parts or not isinstance(detect(parse(parts[0].data)), Format):
             return []
     except InputError:
         return []
     # A list that is never closed has lost something, though each of its parts may be whole.
-    is_cut_off = any(isinstance(part, Reject) for part in split_documents(iter([piece.data])))
-    return [*parts, piece] if is_cut_off else parts
+    return parts if len(parts) == len(split) else [*parts, piece]
 
 
 def _read_from_file(shard: Shard) -> Pieces:

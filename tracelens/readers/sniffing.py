@@ -4,7 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from tracelens.errors import InputError
-from tracelens.readers.formats import Context, detect, find_in_text, not_a_trace
+from tracelens.readers.formats import (
+    ODD_SHAPE,
+    Context,
+    Format,
+    LogFormat,
+    cause_of,
+    detect,
+    find_in_text,
+    not_a_trace,
+)
+from tracelens.readers.limits import MAX_RECORD_BYTES, TOO_LARGE
 from tracelens.readers.parsing import embedded, parse
 from tracelens.readers.records import Layout, Piece, Reject
 from tracelens.readers.splitting import Pieces
@@ -14,7 +24,9 @@ _PATIENCE_PIECES = 2000
 _PATIENCE_BYTES = 4 << 20
 
 
-def sniff(pieces: Pieces, input_format: str | None, *, patient: bool = True) -> tuple[str, Layout]:
+def sniff(
+    pieces: Pieces, input_format: str | None, *, named_by_user: bool = True, patient: bool = True
+) -> tuple[str, Layout]:
     """The format of the first record, and the layout if this is text. Raises InputError with the cause.
 
     With patience, damaged or foreign records may come before it.
@@ -28,13 +40,18 @@ def sniff(pieces: Pieces, input_format: str | None, *, patient: bool = True) -> 
                 raise InputError(piece.cause)
             layout: Layout = "lines" if piece.whole_line else "documents"
             value = _value(piece)
-            if input_format and not guess:
+            if named_by_user and input_format and not guess:
                 guess = input_format, layout
-            name = _format_of(value)
+            record, found = _first_record(value)
+            if named_by_user and not guess:
+                guess = found.name, layout
+            # In a folder, a file that only looks like traces from afar should be skipped, not rejected.
+            if isinstance(found, Format):
+                _try_reading(found, record)
         except InputError as error:
             first_fault = first_fault or Reject(piece.line, str(error))
         else:
-            return input_format or name, layout
+            return input_format or found.name, layout
         # The first record may be as large as it likes.
         seen_bytes += len(piece.data) if isinstance(piece, Piece) and count > 1 else 0
         if not patient or count >= _PATIENCE_PIECES or seen_bytes > _PATIENCE_BYTES:
@@ -53,13 +70,18 @@ class Replay:
     def __init__(self, items: Iterator[Any]) -> None:
         self._items = items
         self._seen: list[Any] = []
+        self._held = 0
 
     def __iter__(self) -> "Replay":
         return self
 
     def __next__(self) -> Any:
-        self._seen.append(next(self._items))
-        return self._seen[-1]
+        item = next(self._items)
+        self._seen.append(item)
+        self._held += len(item) if isinstance(item, bytes) else 0
+        if self._held > 3 * MAX_RECORD_BYTES:
+            raise InputError(f"holds no traces in a known format (line 1: {TOO_LARGE})")
+        return item
 
     def again(self) -> Iterator[Any]:
         self._seen.reverse()
@@ -77,8 +99,15 @@ def _value(piece: Piece) -> Any:
         return found
 
 
-def _format_of(value: Any) -> str:
+def _first_record(value: Any) -> tuple[Any, Format | LogFormat]:
     for record, _ in records_in(value, Context()):
         if found := detect(record):
-            return found.name
+            return record, found
     raise not_a_trace(value)
+
+
+def _try_reading(found: Format, record: Any) -> None:
+    try:
+        found.read(record, Context())
+    except ODD_SHAPE as error:
+        raise InputError(cause_of(error)) from None

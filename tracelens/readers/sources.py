@@ -56,7 +56,8 @@ def find_sources(inputs: Any, options: ReadOptions) -> tuple[list[Source], list[
         raise InputError(f"cannot read traces from {type(inputs).__name__}: give paths, episodes or a frame")
     rest = iter(inputs)
     for first in rest:
-        if isinstance(first, str | os.PathLike):
+        is_json_text = isinstance(first, str) and first.lstrip().startswith(('{"', "[{"))
+        if isinstance(first, str | os.PathLike) and not is_json_text:
             return _find_files([first, *rest], options)
         return [
             _one_shot_source("<memory>", containers.object_pieces(chain([first], rest)), "rows", options)
@@ -154,12 +155,9 @@ def _file_source(path: Path, options: ReadOptions, *, named_by_user: bool) -> So
     if head[8:12] == b"DUCK" or head.startswith(b"SQLite format"):
         raise InputError("is a database, not a trace file")
     is_rows = containers.holds_rows(head)
-    # A format that the user insists on must not turn every JSON file of a folder into rejects.
-    input_format = options.input_format if named_by_user else None
     patient = named_by_user or path.suffix.lower() in _DATA_SUFFIXES
-    pieces = containers.file_pieces(path, "rows" if is_rows else "documents")
-    found, layout = sniff(pieces, input_format, patient=patient)
-    found = options.input_format or found
+    pieces = containers.file_pieces(path, "rows" if is_rows else "documents", with_headers=False)
+    found, layout = sniff(pieces, options.input_format, named_by_user=named_by_user, patient=patient)
     layout = "rows" if is_rows else layout
     resumable = layout == "lines" and is_plain(head) and not isinstance(named(found), LogFormat)
     return Source(name, path, found, status.st_size, resumable, layout)
@@ -178,5 +176,5 @@ def _one_shot_source(name: str, content: Iterator[Any], layout: Layout, options:
 
 def _sniffed(name: str, content: Iterator[Any], layout: Layout, options: ReadOptions) -> Source:
     replay = Replay(content)
-    found, text_layout = sniff(containers.split(replay, layout), options.input_format)
+    found, text_layout = sniff(containers.split(replay, layout, with_headers=False), options.input_format)
     return Source(name, None, found, None, False, layout if layout == "rows" else text_layout, replay.again())

@@ -55,9 +55,13 @@ def split_lines(chunks: Iterable[bytes | Reject], line: int = 1) -> Pieces:
         yield Reject(line, fault.cause, excerpt(unfinished[0]) if unfinished else None)
 
 
-def split_documents(chunks: Chunks, line: int = 1) -> Pieces:
-    """One piece for each record: alone, in a list, or in a list inside a document."""
+def split_documents(chunks: Chunks, line: int = 1, *, with_headers: bool = True) -> Pieces:
+    """One piece for each record: alone, in a list, or in a list inside a document.
+
+    Without headers, the first piece comes at once, even where its header is at the end of the file.
+    """
     cursor = Cursor(chunks, line)
+    lists = _Lists(cursor, with_headers=with_headers)
     last_line = 0
     while character := cursor.next_character():
         line = cursor.line
@@ -66,9 +70,9 @@ def split_documents(chunks: Chunks, line: int = 1) -> Pieces:
         elif _starts_text(cursor):
             yield _piece(cursor.take_line(), line, None, whole_line=line > last_line)
         elif character == b"[" and _lists_records(cursor, 0):
-            yield from _items(cursor, {}, 0)
+            yield from lists.items({}, 0)
         elif character == b"{" and (found := _find_list(cursor)):
-            yield from _document(cursor, {}, 0, *found)
+            yield from lists.document({}, 0, *found)
         else:
             length = cursor.measure(0)
             data = cursor.take(length) if length else cursor.take_damaged()
@@ -165,72 +169,80 @@ def _header(members: _Members) -> bytes | None:
     return b"{%s}" % listed if listed else None
 
 
-def _items(cursor: Cursor, members: _Members, level: int) -> _Walk:
-    header = _header(members)
-    cursor.take(1)
-    whole = True
-    while character := cursor.next_character():
-        line = cursor.line
-        if character in b",]":
-            cursor.take(1)
-            if character == b"]":
-                return True
-            continue
-        length = cursor.measure(0, _SMALL_BYTES)
-        if not length and character == b"{" and level < _MAX_LEVELS and (found := _find_list(cursor)):
-            whole = yield from _document(cursor, members, level + 1, *found)
-            continue
-        length = length or cursor.measure(0)
-        whole = bool(length)
-        yield _piece(cursor.take(length) if length else cursor.take_damaged(), line, header)
-    if whole and not cursor.fault:
-        yield Reject(cursor.line, "the file is cut off: it ends inside a list of records")
-    return False
+class _Lists:
+    """Walks the lists of records in a document."""
 
+    def __init__(self, cursor: Cursor, *, with_headers: bool) -> None:
+        self._cursor = cursor
+        self._with_headers = with_headers
 
-def _document(cursor: Cursor, outer: _Members, level: int, before: _Members, key: str, offset: int) -> _Walk:
-    members = outer | before
-    cursor.take(offset)
-    if _has_all(members, key):
-        closed = yield from _items(cursor, members, level)
-        return closed and (yield from _other_members(cursor, members, level))
-    # The model or the tasks may follow the records, as they do when keys are sorted. So those wait on disk.
-    import pickle
-    import tempfile
-
-    with tempfile.SpooledTemporaryFile(_SMALL_BYTES) as waiting:
-        count = 0
-        for piece in _items(cursor, {}, level):
-            pickle.dump(piece, waiting)
-            count += 1
-        for piece in _other_members(cursor, members, level) if cursor.next_character() else ():
-            pickle.dump(piece, waiting)
-            count += 1
-        header = _header(members)
-        waiting.seek(0)
-        for _ in range(count):
-            piece = pickle.load(waiting)
-            if isinstance(piece, Piece):
-                piece.header = piece.header or header
-            yield piece
-    return bool(cursor.next_character())
-
-
-def _other_members(cursor: Cursor, members: _Members, level: int) -> _Walk:
-    """Move to the end of the document, adding to `members`."""
-    while member := _member_at(cursor, 0):
-        key, offset = member
-        cursor.take(offset)
-        if key in list_keys() and cursor.look(0, 1) == b"[" and _is_record(cursor, cursor.after_blanks(1)):
-            if not (yield from _items(cursor, members, level)):
-                return False
-        elif length := cursor.measure(0):
-            members[key] = cursor.take(length)
-        else:
-            cursor.take_damaged()
-    if cursor.next_character() == b"}":
+    def items(self, members: _Members, level: int) -> _Walk:
+        cursor, header = self._cursor, _header(members)
         cursor.take(1)
-        return True
-    if not cursor.fault:
-        yield Reject(cursor.line, "the document is cut off or damaged after its list of records")
-    return False
+        whole = True
+        while character := cursor.next_character():
+            line = cursor.line
+            if character in b",]":
+                cursor.take(1)
+                if character == b"]":
+                    return True
+                continue
+            length = cursor.measure(0, _SMALL_BYTES)
+            if not length and character == b"{" and level < _MAX_LEVELS and (found := _find_list(cursor)):
+                whole = yield from self.document(members, level + 1, *found)
+                continue
+            length = length or cursor.measure(0)
+            whole = bool(length)
+            yield _piece(cursor.take(length) if length else cursor.take_damaged(), line, header)
+        if whole and not cursor.fault:
+            yield Reject(cursor.line, "the file is cut off: it ends inside a list of records")
+        return False
+
+    def document(self, outer: _Members, level: int, before: _Members, key: str, offset: int) -> _Walk:
+        members = outer | before
+        self._cursor.take(offset)
+        if _has_all(members, key) or not self._with_headers:
+            return (yield from self._rest(members, members, level))
+        # The model or the tasks may follow the records, as when keys are sorted. So the records wait on disk.
+        import pickle
+        import tempfile
+
+        with tempfile.SpooledTemporaryFile(_SMALL_BYTES) as waiting:
+            for piece in self._rest({}, members, level):
+                pickle.dump(piece, waiting)
+            size, header = waiting.tell(), _header(members)
+            waiting.seek(0)
+            while waiting.tell() < size:
+                piece = pickle.load(waiting)
+                if isinstance(piece, Piece):
+                    piece.header = piece.header or header
+                yield piece
+        return bool(self._cursor.next_character())
+
+    def _rest(self, known: _Members, members: _Members, level: int) -> _Walk:
+        """From the list ahead to the end of its document, whose other members are added to `members`."""
+        cursor = self._cursor
+        if not (yield from self.items(known, level)):
+            return False
+        while member := _member_at(cursor, 0):
+            key, offset = member
+            cursor.take(offset)
+            if (
+                key in list_keys()
+                and cursor.look(0, 1) == b"["
+                and _is_record(cursor, cursor.after_blanks(1))
+            ):
+                if not (yield from self.items(known, level)):
+                    return False
+            elif length := cursor.measure(0):
+                members[key] = cursor.take(length)
+            else:
+                cursor.take_damaged()
+        if cursor.next_character() == b",":
+            cursor.take(1)
+        if cursor.next_character() == b"}":
+            cursor.take(1)
+            return True
+        if not cursor.fault:
+            yield Reject(cursor.line, "the document is cut off or damaged after its list of records")
+        return False

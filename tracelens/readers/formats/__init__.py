@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from msgspec import Struct, field
 
 from tracelens.errors import InputError, unknown_name
-from tracelens.readers.limits import MAX_RECORD_BYTES
+from tracelens.readers.limits import MAX_RECORD_BYTES, TOO_DEEP
 from tracelens.readers.parsing import parse, to_text
 from tracelens.readers.records import ReadOptions
 from tracelens.trace import Episode
@@ -51,6 +51,10 @@ _COMMON_LIST_KEYS = (
     "items",
     "data",
 )
+
+
+ODD_SHAPE = (InputError, AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
+"""What a reader may run into on a record that is JSON, but not as its format has it."""
 
 
 class Context(Struct):
@@ -158,6 +162,15 @@ def list_keys() -> dict[str, tuple[str, ...] | None]:
     for name in FORMATS:
         keys.update(named(name).lists)
     return keys
+
+
+def cause_of(error: Exception) -> str:
+    """One of `ODD_SHAPE` as the cause of a reject."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, RecursionError):
+        return TOO_DEEP
+    return f"the record is not laid out as its format requires ({type(error).__name__}: {error})"[:300]
 
 
 def not_a_trace(value: Any) -> InputError:

@@ -49,10 +49,8 @@ def read(record: Any, context: Context) -> Episode:
     for entry in as_objects(record.get("conversation_flow")):
         if entry.get("type") == "tool_result":
             _add_result(conversation, entry)
-        else:
-            add_message(
-                conversation, entry | {"role": "assistant" if entry.get("type") == "ai_message" else None}
-            )
+        elif entry.get("type") == "ai_message":
+            add_message(conversation, entry | {"role": "assistant"})
     for entry in () if conversation.steps else as_objects(record.get("tool_results")):
         conversation.call(entry.get("tool_name"), entry.get("arguments"))
         _add_result(conversation, entry)

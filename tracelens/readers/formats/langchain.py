@@ -5,8 +5,8 @@ from typing import Any
 from tracelens.readers.conversation import Conversation
 from tracelens.readers.fields import as_object, as_objects, as_text, first
 from tracelens.readers.formats import Context, Format, not_a_trace
-from tracelens.readers.formats.openai_chat import add_messages
 from tracelens.readers.messages import Message, checked, find_messages, wrap_up
+from tracelens.readers.tags import add_tagged_message
 from tracelens.trace import Episode
 
 _TYPES = ("system", "human", "ai", "tool", "function", "constructor", "AIMessageChunk")
@@ -27,7 +27,8 @@ def read(record: Any, context: Context) -> Episode:
     if (found := find_messages(record)) is None:
         raise not_a_trace(record)
     conversation = Conversation()
-    add_messages(conversation, [plain_message(message) for message in checked(found[1])], context)
+    for message in checked(found[1]):
+        add_tagged_message(conversation, plain_message(message))
     return wrap_up(conversation, record, context, found[0])
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from tracelens.readers.conversation import Conversation
-from tracelens.readers.fields import as_bool, as_object, as_objects, as_prose, as_text, first, keep
+from tracelens.readers.fields import as_bool, as_int, as_object, as_objects, as_prose, as_text, first, keep
 from tracelens.readers.formats import Context, Drafts, LogFormat
 from tracelens.readers.parsing import leading_value
 from tracelens.trace import Episode, Step
@@ -140,7 +140,7 @@ def _take_request(
         return pending.pop(candidates[0]) if candidates else None
     if error is not None:
         # The server asks while it works on a call, so its request is the later one and is answered first.
-        refused = as_object(error).get("code") == _METHOD_NOT_FOUND
+        refused = as_int(as_object(error).get("code")) == _METHOD_NOT_FOUND
         asked = pending[others[-1]].method.startswith(_SERVER_METHODS)
         answers_call = not (asked and (refused or others[-1] > calls[0]))
     else:

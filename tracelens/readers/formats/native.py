@@ -83,6 +83,9 @@ def read_step(record: dict[str, Any], context: Context) -> Step | None:
     if (name := as_text(first(call, *NAME_KEYS))) is None:
         return None
     arguments_key, result_key = _key_of(call, ARGUMENT_KEYS), _key_of(record, RESULT_KEYS)
+    if "tool" not in name_key and arguments_key not in call and result_key not in record:
+        # The steps of a build or a recipe have names too.
+        return None
     step = Step(name, as_arguments(call.get(arguments_key)), record.get(result_key))
     step.metadata = dict(as_object(record.get("metadata"))) or None
     for key, value in record.items():

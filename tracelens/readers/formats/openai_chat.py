@@ -25,15 +25,9 @@ def read(record: Any, context: Context) -> Episode:
     conversation = Conversation()
     if isinstance(record, dict):
         conversation.tools = as_objects(record.get("tools")) or None
-    add_messages(conversation, checked(messages) + reply, context)
-    return wrap_up(conversation, record, context, key, reply_key)
-
-
-def add_messages(conversation: Conversation, messages: list[Message], context: Context) -> None:
-    for message in messages:
-        if role_of(message) is None:
-            context.warn("messages without a known role were left out")
+    for message in checked(messages) + reply:
         add_tagged_message(conversation, message)
+    return wrap_up(conversation, record, context, key, reply_key)
 
 
 def _request(record: Any) -> Any:

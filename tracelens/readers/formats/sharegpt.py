@@ -5,10 +5,9 @@ from typing import Any
 from tracelens.readers.conversation import Conversation
 from tracelens.readers.fields import as_prose, as_tools
 from tracelens.readers.formats import Context, Format, not_a_trace
-from tracelens.readers.formats.openai_chat import add_messages
 from tracelens.readers.messages import checked, find_messages, wrap_up
 from tracelens.readers.parsing import dump
-from tracelens.readers.tags import add_written_call
+from tracelens.readers.tags import add_tagged_message, add_written_call
 from tracelens.trace import Episode
 
 _CALL_ROLES = ("function_call", "tool_call")
@@ -34,7 +33,7 @@ def read(record: Any, context: Context) -> Episode:
         if role in _CALL_ROLES:
             add_written_call(conversation, as_prose(content) or dump(content).decode())
         else:
-            add_messages(conversation, [turn | {"role": role, "content": content}], context)
+            add_tagged_message(conversation, turn | {"role": role, "content": content})
     return wrap_up(conversation, record, context, found[0])
 
 

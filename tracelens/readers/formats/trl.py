@@ -6,9 +6,9 @@ from tracelens.errors import InputError
 from tracelens.readers.conversation import Conversation
 from tracelens.readers.fields import as_float, as_prose, as_tools, set_reward
 from tracelens.readers.formats import Context, Format
-from tracelens.readers.formats.openai_chat import add_messages
 from tracelens.readers.formats.verl import add_rendered
 from tracelens.readers.messages import checked, find_messages, wrap_up
+from tracelens.readers.tags import add_tagged_message
 from tracelens.trace import Episode
 
 _KEYS = ("prompt", "completion")
@@ -30,7 +30,8 @@ def read(record: Any, context: Context) -> Episode:
         conversation.tools = as_tools(record.get("tools")) or None
         for key, role, found in zip(_KEYS, ("user", "assistant"), (prompt, completion), strict=True):
             messages = checked(found[1]) if found else [{"role": role, "content": record.get(key)}]
-            add_messages(conversation, messages, context)
+            for message in messages:
+                add_tagged_message(conversation, message)
     else:
         add_rendered(conversation, record | {key: as_prose(record.get(key)) or "" for key in _KEYS}, _KEYS)
     episode = wrap_up(conversation, record, context, *_KEYS)
