@@ -18,6 +18,7 @@ FEWEST_TASKS = 10
 _DRAWS = 4000
 _SEED = 0
 _MOST_OUTCOMES = 300
+_LEAST_REACH = 0.5
 
 
 class Estimate(NamedTuple):
@@ -44,7 +45,10 @@ def paired_difference(outcomes: ArrayLike, tasks: ArrayLike) -> Estimate:
     rows, counts = np.asarray(outcomes, float), np.asarray(tasks, float)
     total = counts @ rows
     first, second = total[[1, 3]] / counts.sum()
-    draws = _resampled_totals(rows, counts, extremes=[[1, first, 0, second], [0, first, 1, second]])
+    # Where many trials show every task to move a little, half-tasks that flip whole would drown the signal.
+    widest = float(np.abs(rows[:, 2] - rows[:, 0]).max())
+    reach = max(widest, _LEAST_REACH) if widest else 1.0
+    draws = _resampled_totals(rows, counts, extremes=[[reach, first, 0, second], [0, first, reach, second]])
     return _estimate(
         total[2] / total[3] - total[0] / total[1], draws[:, 2] / draws[:, 3] - draws[:, 0] / draws[:, 1]
     )

@@ -17,6 +17,7 @@ from tracelens.diagnosis import CATEGORIES
 
 _WIDTH, _HEIGHT, _SPACING = 380, 152, 92
 _LONGEST_LABEL = 26
+_SHORTEST_ROW, _TALLEST_ROW = 18, 32
 _DIMMED = 0.25
 
 # The report's script sets and reads these by name.
@@ -36,7 +37,7 @@ def dashboard(scope: Scope) -> Chart:
     levels = style.present(steps, "level", labels.LEVELS)
     models = _by_rate(exposure)
 
-    slots = math.ceil((len(models) * 20 + _SPACING) / (_HEIGHT + _SPACING))
+    slots = math.ceil((len(models) * _SHORTEST_ROW + _SPACING) / (_HEIGHT + _SPACING))
     by_model = _rates(exposure, "model", models, "Failure rate by model")
     left = [by_model.properties(height=slots * (_HEIGHT + _SPACING) - _SPACING)]
     right: list[alt.LayerChart] = []
@@ -82,8 +83,10 @@ def _dimmed(field: str) -> dict[str, object]:
 
 def _rows_axis(field: str, order: Sequence[str]) -> alt.Y:
     axis = style.name_axis(_LONGEST_LABEL)
-    # The outer padding keeps one or two bars from swelling to fill their panel.
-    scale = alt.Scale(domain=order, paddingInner=0.28, paddingOuter=max(0.14, (6 - len(order)) / 2))
+    scale = alt.Scale(domain=order, paddingInner=0.28)
+    if (spare := _HEIGHT - len(order) * _TALLEST_ROW) > 0:
+        # One or two bars must not swell to fill their panel.
+        scale.range = [spare / 2, _HEIGHT - spare / 2]
     return alt.Y(f"{field}:N", axis=axis, scale=scale)
 
 

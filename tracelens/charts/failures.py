@@ -43,7 +43,7 @@ def failure_distribution(frame: pl.DataFrame, measure: Measure = "rate") -> Char
         raise unknown_name("measure", measure, _MEASURES)
     column, axis_name, number_format = _MEASURES[measure]
     everything = style.rows(frame)
-    data = [row for row in everything if row["agent_failures"]]
+    failing = [row for row in everything if row["agent_failures"]]
     details = [name for name in _DETAILS if name in frame.columns]
     groups = [
         name for name, source in (("model", "model"), ("level", "ambiguity")) if source in frame.columns
@@ -52,20 +52,24 @@ def failure_distribution(frame: pl.DataFrame, measure: Measure = "rate") -> Char
         raise InputError("a chart of subtypes, tools or fields can be split by model or by level, not both")
     nouns = [*(_DETAILS[name] for name in details[-1:]), *groups]
     heading = "Failures by " + labels.listed(nouns or ["category"]).replace("level", "ambiguity level")
-    if not data:
+    if not failing:
         return style.empty(heading, NO_FAILURES)
 
     name = "detail" if details else groups.pop() if groups else "category"
-    if details:
-        data = _commonest(data, details)
+    with_steps = [
+        row | {column: row[column] or 0.0} if measure == "share" else row
+        for row in everything
+        if row["steps"]
+    ]
+    data = _commonest(failing, details) if details else with_steps
     _note_totals(data, [*groups, name], column)
     order = _order(data, name, column)
     value = alt.X(f"sum({column}):Q", axis=style.number_axis(axis_name, number_format), scale=_scale(measure))
     tips = style.tooltips(
         data, "model", "level", "category", *details, "agent_failures", "share", "steps", "failure_rate"
     )
-    colours = style.colour("category", style.COLOURS, style.present(data, "category", CATEGORIES))
-    width = style.PANEL_WIDTH if groups else style.WIDTH
+    colours = style.colour("category", style.COLOURS, style.present(failing, "category", CATEGORIES))
+    width = style.panel_width(data, groups[0]) if groups else style.WIDTH
     chart: Chart = style.stacked_bars(data, name, order, value, colours, tips, width)
     if groups:
         assert isinstance(chart, alt.LayerChart)

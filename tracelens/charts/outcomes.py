@@ -39,7 +39,7 @@ def success(frame: pl.DataFrame) -> Chart:
         data = sorted((row | {"all": "all episodes"} for row in data), key=lambda row: -row["success_rate"])
         order = style.present(data, name)
     axis = style.number_axis(None, "~%", values=[0, 0.5, 1] if len(groups) > 1 else [0, 0.25, 0.5, 0.75, 1])
-    width = style.PANEL_WIDTH if len(groups) > 1 else style.WIDTH
+    width = style.panel_width(data, "model") if len(groups) > 1 else style.WIDTH
     tips = style.tooltips(data, "model", "level", *_RATE_TIPS)
     layers = _as_rows(
         intervals(style.base(data), style.names(name, order), "success_rate", (0, 1), axis, tips, width),
@@ -60,7 +60,7 @@ def ambiguity_gap(frame: pl.DataFrame) -> Chart:
     data = style.rows(frame)
     if not data:
         return style.empty(heading, "No task was run at two declared ambiguity levels.")
-    baselines = style.present(data, "baseline")
+    baselines, width = style.present(data, "baseline"), style.panel_width(data, "model")
     for row in data:
         row["note"] = f"{labels.points(row['gap'])} (n = {row['tasks']:,})"
         row["step"] = row["level"] if len(baselines) == 1 else f"{row['level']}, from {row['baseline']}"
@@ -69,12 +69,10 @@ def ambiguity_gap(frame: pl.DataFrame) -> Chart:
     tips = style.tooltips(
         data, "model", "level", "baseline", "baseline_rate", "success_rate", "gap", "low", "high", "tasks"
     )
-    layers = intervals(
-        style.base(data), style.names("step", order), "gap", _span(data), axis, tips, style.PANEL_WIDTH
-    )
+    layers = intervals(style.base(data), style.names("step", order), "gap", _span(data), axis, tips, width)
     against = f"the {baselines[0]} level" if len(baselines) == 1 else "the model's clearest level"
     note = f"Points of success lost against {against}, on the same tasks."
-    chart = style.panels(_as_rows(layers, style.PANEL_WIDTH), "model", style.present(data, "model"))
+    chart = style.panels(_as_rows(layers, width), "model", style.present(data, "model"))
     return chart.properties(title=style.title(heading, note, _interval_note(data), data=data))
 
 
@@ -219,6 +217,6 @@ def _shares(column: str) -> alt.Y:
 
 def _per_model(layers: list[alt.Chart], data: Sequence[Row]) -> alt.FacetChart:
     models = style.present(data, "model")
-    width, height = (style.WIDTH, 200) if len(models) == 1 else (style.PANEL_WIDTH, 110)
-    chart = style.layered(layers).properties(width=width, height=height)
+    width = style.panel_width(data, "model")
+    chart = style.layered(layers).properties(width=width, height=round(0.45 * width))
     return style.panels(chart, "model", models)

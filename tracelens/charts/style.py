@@ -170,6 +170,10 @@ def tooltips(data: Sequence[Row], *columns: str) -> list[alt.Tooltip]:
     return found
 
 
+def panel_width(data: Sequence[Row], column: str) -> int:
+    return WIDTH if len(present(data, column)) <= 2 else PANEL_WIDTH
+
+
 def panels(chart: alt.LayerChart, column: str, order: Sequence[str]) -> alt.FacetChart:
     """Small multiples, one for each value of `column`."""
     header = alt.Header(

@@ -133,7 +133,8 @@ const rows = data.episodes.map((episode) => {
         ? coloured(element("span", "chip", episode.cause), episode.cause)
         : element("span", "", element("span", "tag", episode.outcome)),
       element("bdi", "", episode.id),
-      element("span", "muted", element("bdi", "", episode.model), ` · ${episode.level}`),
+      element("bdi", "muted", episode.model),
+      element("span", "muted", episode.level),
       element("bdi", "muted", episode.cause_evidence ?? firstFailure?.evidence),
     ),
   );
@@ -178,18 +179,18 @@ function reveal(hash) {
 
 // The charts
 
-let dashboard;
+let dashboard, drawnNarrow;
 
 function fitted(original) {
   const spec = structuredClone(original);
-  if (narrow.matches && spec.hconcat) {
+  if (drawnNarrow && spec.hconcat) {
     const [left, right] = spec.hconcat;
     // Read across, as on a wide screen.
     const panels = [...left.vconcat, ...right.vconcat].map((_, row) => [left.vconcat[row], right.vconcat[row]]);
     Object.assign(spec, left, { vconcat: panels.flat().filter(Boolean), bounds: "full", spacing: 28 });
     delete spec.hconcat;
   }
-  if (narrow.matches && spec.facet) spec.columns = 1;
+  if (drawnNarrow && spec.facet) spec.columns = 1;
   return spec;
 }
 
@@ -220,7 +221,7 @@ function showPicks() {
 }
 
 async function drawAll() {
-  dashboard = undefined;
+  [dashboard, drawnNarrow] = [undefined, narrow.matches];
   const view = await draw(byId("dashboard"), data.dashboard);
   if (data.dashboard.params) {
     dashboard = view;
@@ -236,7 +237,7 @@ async function drawAll() {
     const cards = byId("charts");
     const card = cards.children[place] ?? cards.appendChild(element("div", "card chart"));
     await new Promise((resume) => setTimeout(resume));
-    card.classList.toggle("wide", (await draw(card, spec)).container().querySelector("svg").width.baseVal.value > 660);
+    card.classList.toggle("wide", (await draw(card, spec)).container().querySelector("svg").width.baseVal.value > 780);
   }
   document.body.dataset.ready = "true";
 }
@@ -259,4 +260,6 @@ addEventListener("hashchange", () => reveal(location.hash));
 
 filterRows();
 let drawing = drawAll().then(() => reveal(location.hash));
-narrow.addEventListener("change", () => (drawing = drawing.then(drawAll)));
+narrow.addEventListener("change", () => {
+  drawing = drawing.then(() => drawnNarrow === narrow.matches || drawAll());
+});

@@ -21,13 +21,24 @@ WITH exposure AS (
         count(*) FILTER (counted) AS agent_failures
     FROM counted_failures
     GROUP BY 1, 2, 3, 4, 5, 6, 7
+), zeros AS (
+    -- At the top level every category has a row, so that a model with no failures is still seen.
+    SELECT model, ambiguity, ambiguity_inferred, category, NULL, NULL, NULL, 0, 0
+    FROM exposure, (VALUES ('schema'), ('format'), ('permission'), ('ordering'), ('resolution'), ('other')) AS all_categories(category)
+    WHERE depth = 1
+), filled AS (
+    SELECT
+        model, ambiguity, ambiguity_inferred, category, subtype, tool_name, field,
+        max(failures) AS failures, max(agent_failures) AS agent_failures
+    FROM (FROM counts UNION ALL FROM zeros)
+    GROUP BY 1, 2, 3, 4, 5, 6, 7
 )
 SELECT
     c.*,
     agent_failures / nullif(sum(agent_failures) OVER (PARTITION BY c.model, c.ambiguity, c.ambiguity_inferred), 0) AS share,
     steps,
     agent_failures / nullif(steps, 0) AS failure_rate
-FROM counts c
+FROM filled c
 JOIN exposure e
     ON c.model IS NOT DISTINCT FROM e.model
     AND c.ambiguity IS NOT DISTINCT FROM e.ambiguity
