@@ -7,7 +7,7 @@ from uuid import uuid4
 
 import msgspec
 
-from tracelens.agents.trace_file import PathLike, open_lines
+from tracelens.agents.trace_file import PathLike, append_lines
 from tracelens.env import CalendarEnv, EpisodeStateError
 from tracelens.errors import InputError, unknown_name
 from tracelens.trace import Episode, Step
@@ -38,8 +38,7 @@ class Recorder:
         self._last: Episode | None = None
         if path is not None:
             # A path that cannot be written should fail now, not after the first episode.
-            with open_lines(path, append=True):
-                pass
+            append_lines(path)
 
     @property
     def episode(self) -> Episode:
@@ -115,8 +114,7 @@ class Recorder:
         if self._path is None:
             self.episodes.append(episode)
         else:
-            with open_lines(self._path, append=True) as write:
-                write(episode)
+            append_lines(self._path, episode)
         return episode
 
     def close(self) -> None:

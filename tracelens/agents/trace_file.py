@@ -31,23 +31,35 @@ def write_traces(episodes: Iterable[Episode], path: PathLike) -> int:
 @contextmanager
 def open_lines(path: PathLike, *, append: bool = False) -> Iterator[Callable[[Any], None]]:
     """Give a function that writes one record and flushes it, so that a killed run loses nothing."""
-    with ExitStack() as stack:
-        stream: Any = sys.stdout.buffer
-        if os.fspath(path) != STANDARD_OUTPUT:
-            with _file_errors("write", path):
-                Path(path).parent.mkdir(parents=True, exist_ok=True)
-                # Unbuffered, so that a line is one write, and lines of several appenders do not mix.
-                stream = stack.enter_context(Path(path).open("ab" if append else "wb", buffering=0))
-            if _is_gzip(path):
-                # With no name and no time in the header, the same records give the same bytes.
-                stream = stack.enter_context(gzip.GzipFile(filename="", mode="wb", fileobj=stream, mtime=0))
+    stream: Any = sys.stdout.buffer
+    opened = ExitStack()
+    if os.fspath(path) != STANDARD_OUTPUT:
+        with _file_errors("write", path):
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            stream = opened.enter_context(Path(path).open("ab" if append else "wb"))  # noqa: SIM115
+        if _is_gzip(path):
+            # With no name and no time in the header, the same records give the same bytes.
+            stream = opened.enter_context(gzip.GzipFile(filename="", mode="wb", fileobj=stream, mtime=0))
 
-        def write(record: Any) -> None:
-            with _file_errors("write", path):
-                stream.write(msgspec.json.encode(record) + b"\n")
-                stream.flush()
+    def write(record: Any) -> None:
+        with _file_errors("write", path):
+            stream.write(msgspec.json.encode(record) + b"\n")
+            stream.flush()
 
+    try:
         yield write
+    finally:
+        with _file_errors("write", path):
+            opened.close()
+
+
+def append_lines(path: PathLike, *records: Any) -> None:
+    """Append in one write, so that several threads or processes can share a file."""
+    lines = b"".join(msgspec.json.encode(record) + b"\n" for record in records)
+    with _file_errors("write", path):
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        with Path(path).open("ab") as stream:
+            stream.write(gzip.compress(lines, mtime=0) if _is_gzip(path) else lines)
 
 
 def resume(path: Path, planned: Container[str]) -> set[str]:

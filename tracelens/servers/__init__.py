@@ -1,0 +1,1 @@
+"""The calendar environment over other ecosystems' protocols. Each module needs its own extra."""
