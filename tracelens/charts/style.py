@@ -30,6 +30,7 @@ ACCENT, PALE_ACCENT, FAINT_ACCENT = "#54399B", "#9C8FD0", "#F3F1FA"
 
 WIDTH, PANEL_WIDTH, ROW_HEIGHT = 440, 240, 24
 _SUBTITLE_COLUMNS = 100
+_WIDEST_CELL = 96
 
 
 class Dimension(NamedTuple):
@@ -240,7 +241,7 @@ def heatmap(
         chart.mark_text(fontSize=11, color=ink).encode(text=alt.Text(f"{value}:Q", format=number_format)),
     ]
     return layered(layers).properties(
-        width=alt.Step(min(96, WIDTH // len(x.order))), height=alt.Step(ROW_HEIGHT + 2)
+        width=alt.Step(min(_WIDEST_CELL, 5 * _WIDEST_CELL // len(x.order))), height=alt.Step(ROW_HEIGHT + 2)
     )
 
 

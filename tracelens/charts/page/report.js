@@ -5,6 +5,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const FIELDS = ["model", "level", "category"];
 const FIRST_ROWS = 15;
+const NARROW_PLOT = 240;
 const picks = Object.fromEntries(FIELDS.map((field) => [field, byId(`pick-${field}`)]));
 const narrow = matchMedia("(max-width: 760px)");
 
@@ -181,6 +182,20 @@ function reveal(hash) {
 
 let dashboard, drawnNarrow;
 
+// Take width out of the plot itself, since scaling the picture would make its text too small to read.
+function squeeze(panel) {
+  const excess = panel.width - NARROW_PLOT;
+  if (!(excess > 0 && panel.layer)) return;
+  panel.width -= excess;
+  if (panel.title?.subtitle) panel.title.subtitle = panel.title.subtitle.join(" ").match(/\S.{0,42}(?= |$)/g);
+  for (const { mark, encoding } of panel.layer) {
+    if (mark.x > excess) mark.x -= excess;
+    if (encoding?.x?.scale?.range) encoding.x.scale.range[1] -= excess;
+    if (encoding?.x?.axis) encoding.x.axis.labelOverlap = true;
+    if (encoding?.color?.legend) encoding.color.legend.columns = 2;
+  }
+}
+
 function fitted(original) {
   const spec = structuredClone(original);
   if (drawnNarrow && spec.hconcat) {
@@ -191,12 +206,14 @@ function fitted(original) {
     delete spec.hconcat;
   }
   if (drawnNarrow && spec.facet) spec.columns = 1;
+  if (drawnNarrow) (spec.vconcat ?? [spec.spec ?? spec]).forEach(squeeze);
   return spec;
 }
 
 // The title becomes HTML, which wraps where an SVG's would shrink the chart.
 async function draw(container, original) {
-  const { title, ...spec } = fitted(original);
+  const { title, ...untitled } = original;
+  const spec = fitted(untitled);
   const canvas = element("div");
   container.replaceChildren(
     container.id === "dashboard" ? "" : element("h3", "", title.text),
