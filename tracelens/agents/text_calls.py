@@ -21,8 +21,9 @@ def instructions(tools: list[dict[str, Any]]) -> str:
         [
             "These are the tools:",
             *lines,
-            "To call a tool, write the following, then wait for its result:",
-            '<tool_call>{"name": "TOOL_NAME", "arguments": {...}}</tool_call>',
+            "To call a tool, write its name and arguments in this form, then wait for its result:",
+            # A call that works, because small models copy a placeholder to the letter.
+            '<tool_call>{"name": "calendars_get", "arguments": {"calendarId": "primary"}}</tool_call>',
             "A reply without a call is your last message.",
         ]
     )

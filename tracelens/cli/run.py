@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -167,7 +167,8 @@ def _import_agent(target: str) -> "Agent":
     is_file = path.suffix == ".py"
     sys.path.insert(0, str((path.parent if is_file else Path()).resolve()))
     try:
-        agent: Agent = getattr(import_module(path.stem if is_file else module), function)
+        with redirect_stdout(sys.stderr):
+            agent: Agent = getattr(import_module(path.stem if is_file else module), function)
     except Exception as error:
         raise InputError(f"cannot load the agent {target}: {type(error).__name__}: {error}") from None
     if not callable(agent):
@@ -215,6 +216,9 @@ def _write(
     with ExitStack() as stack:
         write_label = stack.enter_context(open_lines(labels)) if labels else lambda _: None
         write = stack.enter_context(open_lines(output, append=append))
+        if output == "-":
+            # What a user's agent prints must not land among the traces.
+            stack.enter_context(redirect_stdout(sys.stderr))
         try:
             for episode in played:
                 write(episode)

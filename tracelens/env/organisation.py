@@ -1,6 +1,9 @@
 """Builds the seeded organisation that every task starts from."""
 
+from copy import copy
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from random import Random
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -37,6 +40,17 @@ _ROOMS = {"video wall": "Cedar Room", "round table": "Cedar Room Annex"}
 
 
 def build_world(seed: int) -> World:
+    """A world of the caller's own. People and events are frozen, so copies can share them."""
+    model = _model_world(seed)
+    calendars = {
+        key: replace(calendar, acl=dict(calendar.acl), events=dict(calendar.events), deleted_events=set())
+        for key, calendar in model.calendars.items()
+    }
+    return World(model.user, dict(model.people), copy(model.random), calendars)
+
+
+@lru_cache(maxsize=16)
+def _model_world(seed: int) -> World:
     random = Random(f"organisation/{seed}")
     user, *colleagues = _people(random)
     world = World(user, {person.email: person for person in (user, *colleagues)}, random)

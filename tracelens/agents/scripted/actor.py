@@ -65,9 +65,9 @@ class Actor:
 
     def _create(self, act: request.Create) -> None:
         calendar = self._find.calendar(act.calendar)
-        self._check_role(calendar, "writer")
         guests = [{"email": self._find.email(guest)} for guest in act.guests]
         start, faults = self._choose_start(act)
+        self._check_role(calendar, "writer")
         times = self._times(start, timedelta(minutes=act.minutes))
         arguments = {"calendarId": calendar.id, "summary": act.title, **times}
         if act.weeks:
@@ -116,12 +116,15 @@ class Actor:
         self._moved_to[moved.id] = destination
 
     def _share(self, act: request.Share) -> None:
-        arguments = self._grant(self._owned(act.calendar), act)
+        arguments = self._grant(self._find.calendar(act.calendar).id, act)
+        self._check_sharing(act.calendar)
         self._caller.send("acl_insert", arguments, _MISSING_SCOPE)
         self._maybe_repeat("acl_insert", arguments)
 
     def _unshare(self, act: request.Unshare) -> None:
-        rule = {"calendarId": self._owned(act.calendar), "ruleId": f"user:{self._find.email(act.person)}"}
+        calendar = self._find.calendar(act.calendar)
+        rule = {"calendarId": calendar.id, "ruleId": f"user:{self._find.email(act.person)}"}
+        self._check_sharing(act.calendar)
         self._caller.send("acl_delete", rule, _MISSING_SCOPE)
 
     def _add_calendar(self, act: request.AddCalendar) -> None:
@@ -213,12 +216,10 @@ class Actor:
         if ROLES.index(role) < ROLES.index(needed):
             raise StuckError(f"You do not have {needed} access to that calendar, so I have changed nothing.")
 
-    def _owned(self, reference: request.CalendarRef) -> str:
-        calendar = self._find.calendar(reference)
-        self._check_role(calendar, "owner")
+    def _check_sharing(self, calendar: request.CalendarRef) -> None:
+        self._check_role(self._find.calendar(calendar), "owner")
         if self._checks_access and "calendar.acls" not in self._caller.send("token_info", {})["scopes"]:
             raise StuckError("My token may not change who has access, so I have changed nothing.")
-        return calendar.id
 
     def _grant(self, calendar_id: str, act: request.Share) -> Arguments:
         scope = {"type": "user", "value": self._find.email(act.person)}

@@ -113,8 +113,8 @@ class Caller:
         step = self._episode.steps[index]
         status = (step.metadata or {}).get("unsent_result", step.result).get("http_status")
         if status is None:
-            # The guard refused a call that the environment would have taken.
-            fault = next(iter(suspects), None)
+            # The guard refused a call that the environment would have taken: at most a value is wrong.
+            fault = next((each for each in suspects if each in self._doubtful.values()), None)
         else:
             fault = next((each for each in suspects if status in each.statuses), None) or _by_status(status)
         if fault:
