@@ -8,7 +8,7 @@ import re
 
 import msgspec
 
-from tracelens.readers.limits import MAX_RECORD_BYTES
+from tracelens.readers.limits import MAX_DEPTH, MAX_RECORD_BYTES, outside_strings, without_escapes
 from tracelens.readers.parsing import PADDING
 from tracelens.readers.records import Reject
 from tracelens.readers.streams import Chunks
@@ -17,6 +17,7 @@ _FIRST_WINDOW = 32 << 10
 _skip_value = msgspec.json.Decoder(msgspec.Raw).decode
 _BLANKS = rb"(?:[" + PADDING + rb"]+|\xef\xbb\xbf)*"
 _STRING_BODY = rb'(?:[^"\\\n]+|\\.)*'
+_NOT_BRACKETS = bytes(range(256)).translate(None, b"[]{}")
 _SCAN_WINDOW = 64 << 10
 
 
@@ -161,6 +162,8 @@ class _Scan:
 
     def advance(self, window: bytes) -> int:
         """How much of `window` belongs to the value."""
+        if skimmed := self._skim(window):
+            return skimmed
         # Stop short of the end of a full window, so that no indentation is seen in part.
         stop = len(window) - 1024 if len(window) == _SCAN_WINDOW else len(window)
         position = 0
@@ -173,6 +176,22 @@ class _Scan:
                 position = stop
             self._started = True
         return position
+
+    def _skim(self, window: bytes) -> int:
+        """Pass a whole window at once if the value cannot end in it. Mark by mark is fifty times slower."""
+        if not self._depth or b"\n" in window:
+            return 0
+        whole = window.rstrip(b"\\")
+        bare, in_string = outside_strings(without_escapes(whole), in_string=self._in_string)
+        brackets = bare.translate(bytes.maketrans(b"{}", b"[]"), _NOT_BRACKETS)
+        for _ in range(MAX_DEPTH):
+            if b"[]" not in brackets:
+                break
+            brackets = brackets.replace(b"[]", b"")
+        if (closed := brackets.count(b"]")) >= self._depth:
+            return 0
+        self._depth, self._in_string = self._depth + len(brackets) - 2 * closed, in_string
+        return len(whole)
 
     def _through_string(self, window: bytes, position: int) -> int:
         body = self._string_body(window, position)

@@ -40,19 +40,29 @@ def check_size(data: bytes) -> None:
         raise InputError(TOO_LARGE)
     if _separators(data) <= MAX_VALUES:
         return
-    # Commas inside strings do not count. Once the escapes are gone, every other part is a string.
-    bare = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    # Commas inside strings do not count.
+    text = without_escapes(data)
     values, in_string = 0, False
-    for start in range(0, len(bare), 1 << 20):
-        parts = bare[start : start + (1 << 20)].split(b'"')
-        values += _separators(b"".join(parts[in_string::2]))
-        in_string ^= len(parts) % 2 == 0
+    for start in range(0, len(text), 1 << 20):
+        bare, in_string = outside_strings(text[start : start + (1 << 20)], in_string=in_string)
+        values += _separators(bare)
         if values > MAX_VALUES:
             raise InputError(TOO_MANY)
 
 
 def expands_too_far(packed: int, unpacked: int) -> bool:
     return unpacked > max(FREE_EXPANSION_BYTES, packed * MAX_EXPANSION)
+
+
+def without_escapes(data: bytes) -> bytes:
+    """JSON text in which every quote opens or closes a string."""
+    return data.replace(b"\\\\", b"").replace(b'\\"', b"")
+
+
+def outside_strings(text: bytes, *, in_string: bool) -> tuple[bytes, bool]:
+    """What lies between the strings of a text without escapes, and whether it ends inside one."""
+    parts = text.split(b'"')
+    return b"".join(parts[in_string::2]), in_string ^ (len(parts) % 2 == 0)
 
 
 def _separators(data: bytes) -> int:

@@ -52,7 +52,8 @@ _TYPES_WITHOUT_ROLE = (
     "mcp_list_tools",
 )
 _BODY_KEYS = frozenset({"content", "parts", "tool_calls", "toolCalls", "function_call"})
-_CALL_PARTS = ("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call", "toolCall")
+_SERVER_CALL_PARTS = ("server_tool_use", "mcp_tool_use")
+_CALL_PARTS = ("tool_use", "tool_call", "tool-call", "toolCall", *_SERVER_CALL_PARTS)
 _ID_KEYS = ("tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "call_id", "id")
 
 
@@ -137,7 +138,7 @@ def add_reply(conversation: Conversation, message: Message) -> None:
         elif call := _call_in(part):
             said = []
             # LangChain and LiteLLM list a call and also keep the provider's block for it.
-            if not listed or (part.get("type") != "tool_use" and call.get("type") in _CALL_PARTS[1:3]):
+            if not listed or part.get("type") in _SERVER_CALL_PARTS:
                 add_call(conversation, call)
         else:
             _add_result_part(conversation, part)

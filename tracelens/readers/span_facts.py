@@ -109,9 +109,8 @@ class Trace(Struct):
             identity = (place, call.call_id, call.step.tool_name)
             if call.step.result is not None and self.history.get(identity, call).time >= span.start:
                 self.history[identity] = call
-        made = _Heard(
-            span.start, [{"role": "assistant"} | one for one in messages_in(span.attributes, "output")]
-        )
+        output = messages_in(span.attributes, "output")
+        made = _Heard(span.start, [message | {"role": role_of(message) or "assistant"} for message in output])
         self.replies[key] = Reply(span.start, span.end, _model(span), made.answer, made.calls)
         for tool in tools_in(span.attributes):
             self.tools[as_text((as_object(tool.get("function")) or tool).get("name"))] = tool

@@ -74,7 +74,7 @@ def split_documents(chunks: Chunks, line: int = 1, *, with_headers: bool = True)
         elif character == b"{" and (found := _find_list(cursor)):
             yield from lists.document({}, 0, *found)
         else:
-            length = cursor.measure(0)
+            length = _record_length(cursor)
             data = cursor.take(length) if length else cursor.take_damaged()
             ends_line = cursor.look(0, 64).lstrip(b" \t\r,")[:1] in (b"", b"\n")
             yield _piece(data, line, None, whole_line=ends_line and last_line < line == cursor.line)
@@ -101,6 +101,14 @@ def _starts_text(cursor: Cursor) -> bool:
     if cursor.look(0, 1) != b"[":
         return cursor.look(0, 1) != b"{"
     return cursor.look(cursor.after_blanks(1), 1) not in b"[]{" and not cursor.measure(0)
+
+
+def _record_length(cursor: Cursor, limit: int = MAX_RECORD_BYTES) -> int | None:
+    length = cursor.measure(0, limit)
+    if length and cursor.look(0, 3).startswith((b"{\n", b"{\r\n")) and _member_at(cursor, length):
+        # A stray brace has closed the object early: its members go on.
+        return None
+    return length
 
 
 def _value_at(cursor: Cursor, offset: int) -> Any:
@@ -142,7 +150,7 @@ def _find_list(cursor: Cursor) -> tuple[_Members, str, int] | None:
         key, offset = member
         if key in EPISODE_KEYS:
             return None
-        if key in list_keys() and cursor.look(offset, 1) == b"[":
+        if cursor.look(offset, 1) == b"[" and key in list_keys():
             first = cursor.after_blanks(offset + 1)
             if cursor.look(first, 1) == b"{" and (_has_all(members, key) or _is_record(cursor, first)):
                 return members, key, offset
@@ -187,11 +195,11 @@ class _Lists:
                 if character == b"]":
                     return True
                 continue
-            length = cursor.measure(0, _SMALL_BYTES)
+            length = _record_length(cursor, _SMALL_BYTES)
             if not length and character == b"{" and level < _MAX_LEVELS and (found := _find_list(cursor)):
                 whole = yield from self.document(members, level + 1, *found)
                 continue
-            length = length or cursor.measure(0)
+            length = length or _record_length(cursor)
             whole = bool(length)
             yield _piece(cursor.take(length) if length else cursor.take_damaged(), line, header)
         if whole and not cursor.fault:

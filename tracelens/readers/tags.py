@@ -81,7 +81,7 @@ def _add_reply(conversation: Conversation, text: str) -> None:
         body, closed, rest = part.partition("</tool_call>")
         starts_line = before.rstrip(" ")[-1:] in ("", "\n")
         # Prose can mention the tag.
-        if closed or starts_line or body.lstrip().startswith(("{", "<function=")):
+        if (closed and body.strip()) or starts_line or body.lstrip().startswith(("{", "<function=")):
             add_written_call(conversation, body)
             # Some data sets keep a whole exchange in one turn.
             for response in _bodies(rest, "tool_response"):
