@@ -79,7 +79,14 @@ def test_native_calls_are_made_and_answered(endpoint, solution):
 
 @pytest.mark.parametrize(
     "template",
-    ["Sure. <tool_call>%s</tool_call>", "<tool_call>[%s]", "```json\n%s\n```", "%s", "<think>Hm.</think>%s"],
+    [
+        "Sure. <tool_call>%s</tool_call>",
+        "<tool_call>[%s]",
+        "<tool_call>%s<tool_call>",
+        "```json\n%s\n```",
+        "%s",
+        "<think>Hm.</think>%s",
+    ],
 )
 def test_calls_are_read_from_text(endpoint, solution, template):
     call = json.dumps({"name": "events_insert", "arguments": solution})

@@ -108,6 +108,8 @@ class Recorder:
         elif isinstance(self.env, CalendarEnv) and self.env.task and episode.success is None:
             verdict = self.env.verify()
             episode.success, episode.reward = verdict.success, verdict.reward
+            if self.env.state.truncated:
+                episode.metadata = (episode.metadata or {}) | {"truncated": True}
             if not verdict.success:
                 reasons = {"missing": list(verdict.missing), "unwanted": list(verdict.unwanted)}
                 episode.metadata = (episode.metadata or {}) | reasons

@@ -102,11 +102,13 @@ class Caller:
         return RethinkError()
 
     def _suspects(self, arguments: Arguments, faults: Sequence[Fault]) -> list[Fault]:
-        """The calendar comes first, since the environment looks for it before anything in it."""
+        """The call's faults, in the order that the environment would meet them."""
         values = [text.removeprefix("user:") for text in _strings(arguments)]
         doubts = [self._doubtful[value] for value in values if value in self._doubtful]
-        on_calendar = arguments.get("calendarId") in self._doubtful
-        return [*doubts[:1], *faults, *doubts[1:]] if on_calendar else [*faults, *doubts]
+        calendar = self._doubtful.get(arguments.get("calendarId", ""))
+        suspects = [*([calendar] if calendar else []), *faults, *doubts]
+        # A calendar that does not exist is reported first; a look-alike exists, and only explains the rest.
+        return sorted(suspects, key=lambda fault: fault.mistake == "look_alike_calendar")
 
     def _label(self, index: int, suspects: list[Fault]) -> Fault | None:
         """Of several faults, the label goes to the one that the environment reported."""
