@@ -317,7 +317,7 @@ def test_atif(save):
                 {"content": "A"},
             ],
         ),
-        atif_turn("cd", [{"content": "screen"}]),
+        atif_turn("cd", [{"content": "screen"}], source=None),
         atif_turn("", [{"content": "no call"}]),
         atif_turn("e", [{"content": "E", "subagent_trajectory_ref": [{"trajectory_id": "helper"}]}]),
         atif_turn("f", [{"source_call_id": "f", "content": "F\n\n[error] tool reported failure"}]),

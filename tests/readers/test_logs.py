@@ -3,6 +3,8 @@
 import io
 import json
 
+import pytest
+
 from tests.readers.helpers import TOOL, Reading, calls, flagged, lines, rpc, tool_result, tool_use, turns
 
 
@@ -116,7 +118,8 @@ def test_mcp(read):
     assert (calls(two), [record.line for record in reading.records]) == ([("e", {}, {"n": 1})], [1, 19])
 
 
-def test_claude_desktop_log_of_two_servers(save):
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r"])
+def test_claude_desktop_log_of_two_servers(save, line_break):
     def line(server, sender, message):
         prefix = f"[09:00] [info] [{server}] Message from {sender}:"
         return f"{prefix} {json.dumps(message)} {{ metadata: undefined }}\n"
@@ -132,7 +135,7 @@ def test_claude_desktop_log_of_two_servers(save):
         + line("one", "server", reply(1, "from one"))
         + line("one", "server", reply(2, "cut off"))[:90]
     )
-    reading = Reading(save(text, "mcp.log"))
+    reading = Reading(save(text.replace("\n", line_break), "mcp.log"))
     assert [episode.steps[0].result for episode in reading.episodes] == ["from one", "from two"]
     assert [reject.line for reject in reading.rejects] == [8]
 

@@ -4,11 +4,14 @@ from gc import get_referents
 from typing import Any
 
 from tracelens.errors import InputError
+from tracelens.trace import Episode
 
 MAX_RECORD_BYTES = 128 << 20
 MAX_VALUES = 5_000_000
 """Parsed, a tiny value takes thirty times its text, so the size alone does not bound the memory."""
 MAX_DEPTH = 200
+MAX_RECORD_DEPTH = MAX_DEPTH + 20
+"""For a whole record, whose format wraps each result in some levels of its own."""
 MAX_EXPANSION = 500
 FREE_EXPANSION_BYTES = 256 << 20
 """Compressed input may always unpack to this much, whatever the ratio."""
@@ -22,14 +25,23 @@ TOO_COMPRESSED = (
 )
 
 
-def too_deep(values: list[Any]) -> bool:
+def too_deep(values: list[Any], limit: int = MAX_DEPTH) -> bool:
     """Whether any of these JSON values is nested past the limit."""
-    for _ in range(MAX_DEPTH + 1):
+    for _ in range(limit + 1):
         # This lists the members of a whole level in C, many times faster than a walk in Python.
         values = get_referents(*values)
         if not values:
             return False
     return True
+
+
+def episode_too_deep(episode: Episode) -> bool:
+    values: list[Any] = [episode.metadata, episode.tools]
+    for call in episode.expected or ():
+        values.append(call.arguments)
+    for step in episode.steps:
+        values += (step.arguments, step.result, step.metadata)
+    return too_deep(values)
 
 
 def check_size(data: bytes) -> None:

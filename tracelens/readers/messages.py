@@ -94,16 +94,18 @@ def checked(messages: list[Any]) -> list[Message]:
 
 
 def role_of(message: Message) -> str | None:
-    return ROLES.get(str(message.get("role")).strip().lower())
+    role = str(message.get("role"))
+    return ROLES.get(role) or ROLES.get(role.strip().lower())
 
 
 def parts_of(message: Message) -> list[dict[str, Any]]:
-    content = first(message, "content", "parts")
-    return [] if isinstance(content, str) else as_objects(content)
+    content = message.get("content") or message.get("parts")
+    return as_objects(content) if isinstance(content, list | dict) else []
 
 
 def text_of(message: Message) -> str | None:
-    return as_prose(first(message, "content", "parts", "refusal"))
+    content = message.get("content")
+    return content if isinstance(content, str) else as_prose(first(message, "content", "parts", "refusal"))
 
 
 def add_message(conversation: Conversation, message: Message) -> None:

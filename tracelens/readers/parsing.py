@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from tracelens.errors import InputError
-from tracelens.readers.limits import MAX_VALUES, TOO_DEEP, check_size, too_deep
+from tracelens.readers.limits import MAX_RECORD_DEPTH, MAX_VALUES, TOO_DEEP, check_size, too_deep
 
 PADDING = b" \t\r\n\x00\x1a\x1e"
 """Blanks, the zeros that a crash leaves, the end mark of DOS, and the separator of JSON sequences."""
@@ -27,6 +27,8 @@ def parse(data: bytes) -> Any:
             value = _parse_leniently(to_text(data).lstrip("\ufeff"), allow_controls=True)
     except RecursionError:
         raise InputError(TOO_DEEP) from None
+    if too_deep([value], MAX_RECORD_DEPTH):
+        raise InputError(TOO_DEEP)
     return value
 
 

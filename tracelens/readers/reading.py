@@ -20,7 +20,7 @@ from tracelens.readers.formats import (
     not_a_trace,
 )
 from tracelens.readers.formats.native import read_clean_line
-from tracelens.readers.limits import TOO_DEEP, too_deep
+from tracelens.readers.limits import TOO_DEEP, episode_too_deep
 from tracelens.readers.options import apply_options, check_options
 from tracelens.readers.parsing import dump, embedded, excerpt, parse, to_text
 from tracelens.readers.records import Notice, Piece, ReadOptions, Record, Reject, Shard
@@ -70,8 +70,6 @@ def read_tools(path: str | os.PathLike[str]) -> list[dict[str, Any]]:
             if isinstance(piece, Reject):
                 raise InputError(piece.cause)
             value = parse(piece.data)
-            if too_deep([value]):
-                raise InputError(TOO_DEEP)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
         if isinstance(value, dict):
@@ -170,11 +168,7 @@ class Reader:
 
 
 def _finished(episode: Episode, line: int | None, context: Context) -> Record:
-    values: list[Any] = [episode.metadata, episode.tools]
-    values += [call.arguments for call in episode.expected or ()]
-    for step in episode.steps:
-        values += (step.arguments, step.result, step.metadata)
-    if too_deep(values):
+    if episode_too_deep(episode):
         raise InputError(TOO_DEEP)
     apply_options(episode, context)
     return Record(episode, line)

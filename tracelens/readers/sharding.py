@@ -83,9 +83,11 @@ def _ranges(source: Source, file: IO[bytes], start: int, line: int, shard_bytes:
 
 
 def _count_lines(chunk: bytes, start: int, end: int) -> int:
-    # `replace` searches with memchr, which for long lines is several times faster than `count`.
-    part = chunk[start:end]
-    return len(part) - len(part.replace(b"\n", b""))
+    # For lines as long as episodes, this is several times faster than `count`, which looks at each byte.
+    lines = 0
+    while start := chunk.find(b"\n", start, end) + 1:
+        lines += 1
+    return lines
 
 
 def _carrying(

@@ -15,7 +15,7 @@ from tracelens.readers.options import check_options
 from tracelens.readers.parsing import without_surrogates
 from tracelens.readers.records import Layout, ReadOptions, Skipped, Source
 from tracelens.readers.sniffing import Replay, sniff
-from tracelens.readers.streams import is_plain
+from tracelens.readers.streams import HEAD_BYTES, is_plain
 from tracelens.trace import Episode
 
 _DATA_SUFFIXES = {
@@ -149,7 +149,7 @@ def _file_source(path: Path, options: ReadOptions, *, named_by_user: bool) -> So
             content, layout = containers.stream_content(path.open("rb"))
             return _sniffed(name, content, layout, options)
         with path.open("rb") as file:
-            head = file.read(512)
+            head = file.read(HEAD_BYTES)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from None
     if head[8:12] == b"DUCK" or head.startswith(b"SQLite format"):

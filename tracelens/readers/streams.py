@@ -13,6 +13,8 @@ Chunks = Iterator[bytes | Reject]
 """Text in chunks. A Reject comes last, and says why there is no more."""
 
 CHUNK_BYTES = 256 << 10
+HEAD_BYTES = 4096
+"""How much of its start tells how a file is packed and encoded."""
 # UTF-32 comes first, as one of its marks begins like one of UTF-16.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -32,7 +34,7 @@ def file_chunks(file: IO[Any], size: int | None = None) -> Iterator[bytes]:
 
 def is_plain(head: bytes) -> bool:
     """Whether a file that starts so can be read from any line on, just as it is."""
-    return _compression(head) is None and _wide_encoding(head) is None
+    return _compression(head) is None and _wide_encoding(head) is None and not _breaks_with_cr(head)
 
 
 def text_chunks(raw: Iterator[bytes]) -> Chunks:
@@ -42,7 +44,12 @@ def text_chunks(raw: Iterator[bytes]) -> Chunks:
         chunks = _unpacked(compression, chain([head], raw))
     first = next(chunks, b"")
     encoding = _wide_encoding(first) if isinstance(first, bytes) else None
-    yield from _transcoded(encoding, chain([first], chunks)) if encoding else chain([first], chunks)
+    chunks = chain([first], chunks)
+    if encoding:
+        chunks = _transcoded(encoding, chunks)
+    elif isinstance(first, bytes) and _breaks_with_cr(first):
+        chunks = (chunk.replace(b"\r", b"\n") if isinstance(chunk, bytes) else chunk for chunk in chunks)
+    yield from chunks
 
 
 def unpack_zstandard(packed: Iterable[bytes]) -> Iterator[bytes]:
@@ -84,6 +91,10 @@ def _wide_encoding(head: bytes) -> str | None:
     if zeros == [False, True] * 3:
         return "utf-16-le"
     return "utf-16-be" if zeros == [True, False] * 3 else None
+
+
+def _breaks_with_cr(head: bytes) -> bool:
+    return b"\r" in head[: HEAD_BYTES - 1] and b"\n" not in head[:HEAD_BYTES]
 
 
 def _transcoded(encoding: str, chunks: Chunks) -> Chunks:

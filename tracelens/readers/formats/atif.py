@@ -19,6 +19,7 @@ from tracelens.readers.fields import (
     passed,
 )
 from tracelens.readers.formats import Context, Format
+from tracelens.readers.messages import role_of
 from tracelens.readers.parsing import embedded
 from tracelens.trace import Episode, Step
 
@@ -57,12 +58,16 @@ def _add_trajectory(conversation: Conversation, trajectory: Trajectory, subagent
     waiting = {as_text(child.get("trajectory_id")) or str(index): child for index, child in embedded_ones}
     for turn in as_objects(trajectory.get("steps")):
         results = as_objects(as_object(turn.get("observation")).get("results"))
-        source, text = str(turn.get("source")).lower(), as_prose(turn.get("message"))
+        source, text = role_of({"role": turn.get("source")}), as_prose(turn.get("message"))
+        if source is None:
+            # Only the agent makes calls, so those need not be lost.
+            source = "assistant" if turn.get("tool_calls") else None
+            conversation.has_unknown_roles |= source is None
         if source == "system" and not subagent:
             conversation.system(text)
         elif source == "user" and not subagent:
             conversation.user(text)
-        elif source == "agent" and not as_bool(turn.get("is_copied_context")):
+        elif source == "assistant" and not as_bool(turn.get("is_copied_context")):
             conversation.model = conversation.model or as_text(turn.get("model_name"))
             conversation.assistant(text)
             for step in _add_calls(conversation, as_objects(turn.get("tool_calls")), results):

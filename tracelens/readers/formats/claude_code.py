@@ -61,9 +61,9 @@ class Sessions:
     def add(self, row: dict[str, Any], line: int | None, context: Context) -> None:
         self._latest = as_text(first(row, "sessionId", "session_id")) or self._latest
         session = self._sessions.setdefault(self._latest, _Session(line))
-        kind = row.get("type")
+        kind = str(row.get("type")).strip().lower()
         if kind in ("user", "assistant"):
-            _add_row(session, row)
+            _add_row(session, row, is_reply=kind == "assistant")
         elif kind == "api-request-shape":
             shape = as_object(row.get("shape"))
             session.tools |= {as_text(tool.get("name")): tool for tool in as_objects(shape.get("tools"))}
@@ -81,9 +81,9 @@ class Sessions:
                 yield session.line, partial(_episode, session_id, session, context)
 
 
-def _add_row(session: _Session, row: dict[str, Any]) -> None:
+def _add_row(session: _Session, row: dict[str, Any], *, is_reply: bool) -> None:
     if not (message := as_object(row.get("message"))):
-        raise InputError(f'a row of type {row["type"]} needs an object "message"')
+        raise InputError('a row of the user or the assistant needs an object "message"')
     if uuid := as_text(row.get("uuid")):
         if uuid in session.seen:
             return
@@ -94,7 +94,7 @@ def _add_row(session: _Session, row: dict[str, Any]) -> None:
     is_meta = any(as_bool(row.get(key)) for key in ("isMeta", "isCompactSummary", "isSynthetic"))
     kept = {key: message.get(key) for key in ("id", "model", "content")}
     is_api_error = bool(as_bool(row.get("isApiErrorMessage")) or row.get("error"))
-    session.rows.append(_Row(kept, row["type"] == "assistant", subagent, is_meta, is_api_error))
+    session.rows.append(_Row(kept, is_reply, subagent, is_meta, is_api_error))
 
 
 def _episode(session_id: str | None, session: _Session, context: Context) -> Episode:

@@ -1,5 +1,6 @@
 """The format of tracelens itself: an object with `steps`."""
 
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -21,11 +22,12 @@ from tracelens.readers.fields import (
     set_field,
 )
 from tracelens.readers.formats import Context, Format, not_a_trace
-from tracelens.readers.limits import MAX_VALUES, too_deep
+from tracelens.readers.limits import MAX_VALUES, episode_too_deep
 from tracelens.readers.parsing import embedded
 from tracelens.trace import Episode, Step
 
 RESULT_KEYS = ("result", "output", "observation", "response", "tool_result", "tool_output", "tool_response")
+_STEPS = list[Step]
 _decode = msgspec.json.Decoder(Episode).decode
 
 
@@ -39,16 +41,17 @@ def read_clean_line(data: bytes) -> Episode | None:
         return None
     if episode.trial is not None and episode.trial not in INT64:
         return None
-    values: list[Any] = [episode.metadata, episode.tools]
-    if episode.expected:
-        values += [call.arguments for call in episode.expected]
-    for step in episode.steps:
+    return episode if _tidy(episode.steps) and not episode_too_deep(episode) else None
+
+
+def _tidy(steps: list[Step]) -> bool:
+    """Finish steps that msgspec has built, and say whether they will do."""
+    for step in steps:
         if type(step.arguments) is not dict:
             step.arguments = as_arguments(step.arguments)
         if step.turn is not None and step.turn not in INT64:
-            return None
-        values += (step.arguments, step.result, step.metadata)
-    return None if too_deep(values) else episode
+            return False
+    return True
 
 
 def matches(record: Any) -> bool:
@@ -65,6 +68,14 @@ def matches(record: Any) -> bool:
 def read(record: Any, context: Context) -> Episode:
     if not isinstance(record, dict) or not isinstance(listed := embedded(record.get("steps")), list):
         raise not_a_trace(record)
+    return inherit(describe(Episode(steps=_steps(listed, context)), record, context, ("steps",)), context)
+
+
+def _steps(listed: list[Any], context: Context) -> list[Step]:
+    # Mostly it is the episode that has keys of its own, and its steps are clean.
+    with suppress(msgspec.ValidationError):
+        if _tidy(steps := msgspec.convert(listed, _STEPS)):
+            return steps
     steps = []
     for index, item in enumerate(listed):
         if not isinstance(item := embedded(item), dict):
@@ -72,7 +83,7 @@ def read(record: Any, context: Context) -> Episode:
         if (step := read_step(item, context)) is None:
             raise InputError(f'steps[{index}] needs a "tool_name", as text')
         steps.append(step)
-    return inherit(describe(Episode(steps=steps), record, context, ("steps",)), context)
+    return steps
 
 
 def read_step(record: dict[str, Any], context: Context) -> Step | None:
