@@ -82,7 +82,7 @@ def test_native_calls_are_made_and_answered(endpoint, solution):
     [
         "Sure. <tool_call>%s</tool_call>",
         "<tool_call>[%s]",
-        "<tool_call>%s<tool_call>",
+        "<tool_call>%s<tool_call><tool_call><tool_",
         "```json\n%s\n```",
         "%s",
         "<think>Hm.</think>%s",

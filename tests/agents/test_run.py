@@ -54,6 +54,14 @@ def test_an_agent_can_neither_outlast_the_limit_nor_rewrite_its_trace():
     assert episode.tools and episode.steps[0].result["items"]
 
 
+def test_an_agent_can_be_async():
+    async def agent(session):
+        return session.call("token_info")["user"]
+
+    (episode,) = run_episodes(agent, 1)
+    assert episode.answer.endswith("@example.com")
+
+
 def test_an_agent_can_report_an_outage(tmp_path):
     def offline(session):
         raise OutageError("no network")

@@ -13,6 +13,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
+from tracelens.agents import Recorder
 from tracelens.env import CalendarEnv, FinishAction, ToolCallAction
 
 
@@ -94,6 +95,17 @@ def test_a_session_survives_bad_calls_and_a_bare_reset_gives_a_task(client_class
         refused = client.step({"tool_name": "events_insert", "arguments": "{oops"})
         assert refused.observation["tool_result"]["error_type"] == "validation_error"
         assert client.step({"action_type": "ListToolsAction"}).observation["tools_list"]
+
+
+def test_the_recorder_wraps_openenvs_own_client(client_class, server):
+    with client_class(base_url=server[0]).sync() as client:
+        env = Recorder(client)
+        prompt = env.reset(task="create-1").observation["prompt"]
+        env.step(call("events_list"))
+        env.step({"action_type": "FinishAction", "answer": "Sorry."})
+    (episode,) = env.episodes
+    assert (episode.prompt, episode.answer, episode.reward) == (prompt, "Sorry.", 0)
+    assert episode.tools and episode.steps[0].result["error_type"] == "validation_error"
 
 
 def test_a_step_over_plain_http_says_to_use_the_websocket(server):

@@ -14,6 +14,7 @@ from tracelens.errors import InputError, MissingExtraError, unknown_name
 ToolCalls = Literal["native", "text"]
 Message = dict[str, Any]
 _OUTAGE_LENGTH = 500
+_SHORTEST_KEY = 6
 
 
 class _Function(msgspec.Struct):
@@ -85,6 +86,7 @@ class OpenAIAgent:
         except Exception as error:
             raise InputError(f"cannot use the base URL {base_url!r}: {error}") from None
         self.model = model
+        self._host = self._client.base_url.host
         self._is_native = tool_calls == "native"
         sampling = {"temperature": temperature, "max_tokens": max_tokens}
         self._sampling = {name: value for name, value in sampling.items() if value is not None}
@@ -96,7 +98,7 @@ class OpenAIAgent:
             options["tools"] = [_as_function(tool) for tool in session.tools]
         else:
             system += "\n\n" + text_calls.instructions(session.tools)
-        if "max_tokens" in options and self._client.base_url.host == "api.openai.com":
+        if "max_tokens" in options and self._host == "api.openai.com":
             # OpenAI's newer models refuse the old name, which is the only one that many servers know.
             options["max_completion_tokens"] = options.pop("max_tokens")
         messages = [{"role": "system", "content": system}, {"role": "user", "content": session.prompt}]
@@ -125,13 +127,15 @@ class OpenAIAgent:
                 raise self._outage(f"the endpoint reported an error: {body['error']}")
             return msgspec.convert(body, _Completion).choices[0].message, body["choices"][0]["message"]
         except openai.OpenAIError as error:
-            raise self._outage(f"{type(error).__name__}: {error}") from None
+            raise self._outage(f"{type(error).__name__} from {self._host}: {error}") from None
         except (ValueError, IndexError, msgspec.ValidationError) as error:
             raise self._outage(f"the endpoint's reply is not a chat completion: {error}") from None
 
     def _outage(self, reason: str) -> OutageError:
-        # Some endpoints quote a key that they refuse, and traces get shared.
-        return OutageError((reason.replace(self._key, "[key]") if self._key else reason)[:_OUTAGE_LENGTH])
+        # Some endpoints quote a key that they refuse, and traces get shared. A dummy like "x" is no secret.
+        if len(self._key) >= _SHORTEST_KEY:
+            reason = reason.replace(self._key, "[key]")
+        return OutageError(reason[:_OUTAGE_LENGTH])
 
 
 def _as_function(tool: dict[str, Any]) -> dict[str, Any]:

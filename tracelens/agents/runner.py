@@ -1,5 +1,7 @@
 """Plans a run, and plays its episodes."""
 
+import asyncio
+import inspect
 import json
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
@@ -112,6 +114,8 @@ class Run:
         session = Session(recorder, self.max_steps, _guard_for(episode) if self.guard else None)
         try:
             answer = self.agent(session)
+            if inspect.iscoroutine(answer):
+                answer = asyncio.run(answer)
         except StepLimitReached:
             answer, episode.metadata = None, {"truncated": True}
         except OutageError as error:

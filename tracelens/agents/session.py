@@ -1,6 +1,6 @@
 """`Session`: all that an agent sees of one episode."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
@@ -71,5 +71,5 @@ class Session:
         return result
 
 
-Agent = Callable[[Session], str | None]
+Agent = Callable[[Session], str | Coroutine[Any, Any, str | None] | None]
 """Works on the request through `Session.call`, and returns its last message."""

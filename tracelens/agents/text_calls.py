@@ -32,8 +32,10 @@ def instructions(tools: list[dict[str, Any]]) -> str:
 def find_calls(reply: str) -> list[tuple[str, Any]]:
     """Calls in tags, else in code fences or bare JSON. A broken one keeps its raw text as its arguments."""
     reply = reply.rpartition("</think>")[2]
-    # A tag with nothing in it is a closing tag without its slash, not a call.
-    if tagged := [text for text in map(str.strip, _TAGGED.findall(reply)) if text]:
+    # A closing tag without its slash, or a tag that the token limit cut, is no call.
+    if tagged := [
+        text for text in map(str.strip, _TAGGED.findall(reply)) if not "<tool_call>".startswith(text)
+    ]:
         return [call for text in tagged for call in _read(text) or [("", text)]]
     pieces = _FENCE.findall(reply) or [reply]
     # Untagged JSON may be a mere quotation of a result, so it counts only if it has arguments.
