@@ -166,7 +166,7 @@ class Database:
             return chart(scope, name)
 
     def dashboard(self) -> Chart:
-        """Eight linked charts: choosing a model, a level or a category filters the rest."""
+        """Linked charts: choosing a model, a level or a category filters the rest."""
         return self.chart("dashboard")
 
     def report(

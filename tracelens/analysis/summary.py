@@ -8,9 +8,11 @@ from tracelens.analysis.scope import Scope
 
 def overview(scope: Scope) -> pl.DataFrame:
     """The `overview` view, with the interval of each success rate."""
-    intervals = success.success(scope, "model").select("model", "low", "high", "tasks", "too_few")
-    joined = answers.view(scope, "overview").join(intervals, on="model", how="left", nulls_equal=True)
-    return answers.in_order(joined.with_columns(pl.col("tasks").fill_null(0)), ["model"])
+    models, rates = answers.view(scope, "overview"), success.success(scope, "model")
+    places = {model: place for place, model in enumerate(rates["model"])}
+    rows = pl.Series([places.get(model) for model in models["model"]], dtype=pl.UInt32)
+    intervals = rates.select(pl.col("low", "high", "tasks", "too_few").gather(rows))
+    return models.hstack(intervals).with_columns(pl.col("tasks").fill_null(0))
 
 
 def summary(scope: Scope, most_fixes: int = 5) -> dict[str, pl.DataFrame]:

@@ -41,16 +41,27 @@ def dashboard(scope: Scope) -> Chart:
     by_model = _rates(exposure, "model", models, "Failure rate by model")
     left = [by_model.properties(height=slots * (_HEIGHT + _SPACING) - _SPACING)]
     right: list[alt.LayerChart] = []
+    # Intervals do not add up, so there is a set for all models together and one for each.
+    rates = [row | {"model": None} for row in style.rows(success(scope, "ambiguity"))]
+    rates += style.rows(success(scope, ("model", "ambiguity")))
+    subtypes, tools = (
+        _worded(dashboard_counts.subtypes(scope), "subtype"),
+        style.rows(dashboard_counts.tools(scope)),
+    )
+    causes, recoveries = (
+        style.rows(dashboard_counts.causes(scope)),
+        _worded(dashboard_counts.recoveries(scope), "recovery"),
+    )
     rest = [
         _rates(exposure, "level", levels, "Failure rate by ambiguity level"),
         _categories(failures),
-        _success(scope, levels),
-        _commonest(_worded(dashboard_counts.subtypes(scope), "subtype"), "subtype", "Commonest subtypes"),
-        _commonest(style.rows(dashboard_counts.tools(scope)), "tool", "Tools that fail most"),
-        _causes(style.rows(dashboard_counts.causes(scope))),
-        _recoveries(_worded(dashboard_counts.recoveries(scope), "recovery")),
+        _success(rates, levels) if rates else None,
+        _commonest(subtypes, "subtype", "Commonest subtypes") if subtypes else None,
+        _commonest(tools, "tool", "Tools that fail most") if tools else None,
+        _causes(causes) if causes else None,
+        _recoveries(recoveries) if recoveries else None,
     ]
-    for panel in rest:
+    for panel in (panel for panel in rest if panel is not None):
         (right if len(right) < len(left) + slots - 1 else left).append(panel)
     columns = [alt.vconcat(*column, bounds="flush", spacing=_SPACING) for column in (left, right)]
     note = "Click a model, a level or a category to filter the rest. Double-click to clear."
@@ -119,7 +130,9 @@ def _bars(
     totals = chart.mark_text(align="left", dx=5, color=style.MUTED, fontSize=11).encode(
         x=x, y=y, text=alt.Text(f"sum({value}):Q", format=number_format)
     )
-    return [bars, totals]
+    # With nothing but zeros to show, the scale would collapse and put them in the middle.
+    least = style.base([{"least": 1 if whole else 0.01}]).mark_tick(opacity=0, aria=False)
+    return [bars, totals, least.encode(x=alt.X("least:Q", axis=axis))]
 
 
 def _tips(field: str, value: str, name: str) -> list[alt.Tooltip]:
@@ -128,9 +141,10 @@ def _tips(field: str, value: str, name: str) -> list[alt.Tooltip]:
 
 
 def _picking(layers: list[alt.Chart], field: str) -> list[alt.Chart]:
-    bars, *others = (layer.encode(opacity=_dimmed(field)) for layer in layers)
+    bars, totals, *others = layers
     bars.mark.cursor = "pointer"
-    return [bars.add_params(_PICKS[field]), *others]
+    dimmed = _dimmed(field)
+    return [bars.encode(opacity=dimmed).add_params(_PICKS[field]), totals.encode(opacity=dimmed), *others]
 
 
 def _rates(exposure: list[Row], field: str, order: Sequence[str], heading: str) -> alt.LayerChart:
@@ -163,7 +177,8 @@ def _categories(failures: list[Row]) -> alt.LayerChart:
         alt.Tooltip("sum(agent):Q", title="the agent's", format=","),
     ]
     layers = _picking(_bars(chart, _rows_axis("category", CATEGORIES), "failures", ",d", tips), "category")
-    return _counts_panel(layers, failures, "Failures by category", "Every failed step, whoever is to blame")
+    note = "Every failed step, whoever is to blame" if failures else "No step failed"
+    return _panel(layers, "Failures by category", note)
 
 
 def _commonest(data: list[Row], field: str, heading: str) -> alt.LayerChart:
@@ -186,45 +201,31 @@ def _commonest(data: list[Row], field: str, heading: str) -> alt.LayerChart:
         .encode(y=y, text="name:N", tooltip=f"{field}:N")
     )
     layers = [*_bars(chart, y, "failures", ",d", _tips(field, "failures", "failures")), names]
-    return _counts_panel(layers, data, heading, f"Failed steps, top {dashboard_counts.TOP}")
+    return _panel(layers, heading, f"Failed steps, top {dashboard_counts.TOP}")
 
 
 def _causes(data: list[Row]) -> alt.LayerChart:
     y = _rows_axis("category", CAUSES)
     layers = _bars(_narrowed(data, *_PICKS), y, "episodes", ",d", _tips("category", "episodes", "episodes"))
     note = "Failed episodes, by the first failure that was never made good"
-    return _counts_panel(layers, data, "Why episodes failed", note, "No episode is known to have failed")
+    return _panel(layers, "Why episodes failed", note)
 
 
 def _recoveries(data: list[Row]) -> alt.LayerChart:
     y = _rows_axis("recovery", [labels.words(name) for name in RECOVERIES])
     layers = _bars(_narrowed(data, *_PICKS), y, "failures", ",d", _tips("recovery", "failures", "errors"))
-    return _counts_panel(
-        layers, data, "What the agent did next", "After an error of its own making", "No errors"
-    )
+    return _panel(layers, "What the agent did next", "After an error of its own making")
 
 
-def _counts_panel(
-    layers: list[alt.Chart], data: list[Row], heading: str, note: str, if_empty: str = "No step failed"
-) -> alt.LayerChart:
-    message = style.base([{}]).mark_text(
-        text=if_empty, color=style.MUTED, fontSize=12, x=_WIDTH / 2, y=_HEIGHT / 2
-    )
-    return _panel(layers if data else [*layers, message], heading, note)
-
-
-def _success(scope: Scope, levels: Sequence[str]) -> alt.LayerChart:
-    # Intervals do not add up, so there is a set for each model and one for all together.
-    pooled = [row | {"model": None} for row in style.rows(success(scope, "ambiguity"))]
-    data = pooled + style.rows(success(scope, ("model", "ambiguity")))
+def _success(data: list[Row], levels: Sequence[str]) -> alt.LayerChart:
     outcomes.note_rates(data)
     pick = _PICKS["model"].name
     chart = style.base(data).transform_filter(f"datum.model === ({pick}.model ? {pick}.model[0] : null)")
     axis = style.number_axis(None, "~%", values=[0, 0.25, 0.5, 0.75, 1])
-    tips = style.tooltips(data, "level", "success_rate", "low", "high", "episodes", "tasks") if data else []
+    tips = style.tooltips(data, "level", "success_rate", "low", "high", "episodes", "tasks")
     y = _rows_axis("level", levels)
     layers = outcomes.intervals(
         chart.encode(opacity=_dimmed("level")), y, "success_rate", (0, 1), axis, tips, _WIDTH
     )
     note = "With 95% intervals; n counts tasks, and hollow dots have too few"
-    return _counts_panel(layers, data, "Success by ambiguity level", note, "No outcome is known")
+    return _panel(layers, "Success by ambiguity level", note)

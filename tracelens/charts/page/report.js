@@ -221,7 +221,9 @@ async function draw(container, original) {
     canvas,
   );
   container.vegaView?.finalize();
-  const { view } = await vegaEmbed(canvas, spec, { actions: false, renderer: "svg", mode: "vega-lite" });
+  // Vega warns of an "infinite extent" whenever a choice leaves a panel empty.
+  const options = { actions: false, renderer: "svg", mode: "vega-lite", logLevel: vega.Error };
+  const { view } = await vegaEmbed(canvas, spec, options);
   container.vegaView = view;
   return view;
 }
