@@ -1,1 +1,66 @@
-"""Find out why tool-using agents fail."""
+"""Find out why tool-using agents fail.
+
+    diagnosis = tracelens.diagnose(episode)     # one episode, in memory
+    tracelens.ingest("traces.jsonl")            # many, into DuckDB
+    tracelens.Database().dashboard()            # frames and charts
+
+These names, and those of `tracelens.env` and `tracelens.agents`, are the public API.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tracelens.api import diagnose
+    from tracelens.database import Database
+    from tracelens.diagnosis import Diagnosis, Failure
+    from tracelens.errors import TracelensError
+    from tracelens.guard import Guard
+    from tracelens.ingestion.corrections import correct, reclassify
+    from tracelens.ingestion.pipeline import ingest
+    from tracelens.learning.evaluation import evaluate
+    from tracelens.learning.training import train
+    from tracelens.trace import Call, Episode, Step
+
+__all__ = [
+    "Call",
+    "Database",
+    "Diagnosis",
+    "Episode",
+    "Failure",
+    "Guard",
+    "Step",
+    "TracelensError",
+    "correct",
+    "diagnose",
+    "evaluate",
+    "ingest",
+    "reclassify",
+    "train",
+]
+
+# Each name is imported when first used, so that the command starts quickly.
+_MODULES = {
+    "api": ("diagnose",),
+    "database": ("Database",),
+    "diagnosis": ("Diagnosis", "Failure"),
+    "errors": ("TracelensError",),
+    "guard": ("Guard",),
+    "ingestion.corrections": ("correct", "reclassify"),
+    "ingestion.pipeline": ("ingest",),
+    "learning.evaluation": ("evaluate",),
+    "learning.training": ("train",),
+    "trace": ("Call", "Episode", "Step"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -48,8 +48,12 @@ def warn(message: object) -> None:
 
 
 def print_json(value: Any) -> None:
-    """One JSON document. Dates and decimals become strings and numbers, NaN becomes null."""
+    print(json_text(value))
+
+
+def json_text(value: Any) -> str:
+    """One line of JSON. Dates and decimals become strings and numbers, NaN becomes null."""
     import msgspec
 
     text = msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode(value).decode()
-    print(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -1,19 +1,148 @@
-"""Opening the database."""
+"""Opening the database: creating it, waiting for its lock, and saying what is wrong when it cannot be opened."""
 
+import os
+import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 
+from tracelens.errors import DatabaseError, DatabaseLockedError
+from tracelens.store.schema import migrate, needs_migration
+
+LOCK_WAIT_SECONDS = 5.0
+# Files of this storage version open in every DuckDB from 1.2 on. Small row groups go straight
+# to the file at each commit, instead of through the write-ahead log first.
+_WRITE_OPTIONS = "STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 16384"
+_CONFIG: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
+
 
 @contextmanager
-def connect(path: Path, *, write: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+def connect(
+    path: str | Path, *, write: bool = False, create: bool = True
+) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection that is closed on leaving, so that the file is locked no longer than needed."""
-    new = not path.exists()
-    with duckdb.connect(path, read_only=not write) as connection:
-        here = Path(__file__).parent
+    path = Path(path)
+    try:
+        if write and create and (not path.exists() or (path.is_file() and not path.stat().st_size)):
+            _create(path)
+        _check_is_duckdb(path)
+        connection = _open_up_to_date(path, write=write)
+        with connection:
+            yield connection
+    except (
+        duckdb.IOException,
+        duckdb.FatalException,
+        duckdb.TransactionException,
+        duckdb.OutOfMemoryException,
+    ) as error:
+        raise DatabaseError(
+            f"{path}: {first_line(error)}" + "; what was stored before is intact" * write
+        ) from None
+    except RuntimeError as error:
+        if "interrupted" in str(error):  # how DuckDB passes on Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
+
+
+@contextmanager
+def scratch_directory(path: Path) -> Iterator[Path]:
+    """A folder beside the database for whoever holds its write lock. It also clears what a killed run left."""
+    directory = Path(f"{path.absolute()}.parts")
+    try:
+        directory.mkdir(exist_ok=True)
+    except OSError as error:
+        raise DatabaseError(f"{directory} cannot be created: {error.strerror}") from None
+    try:
+        yield directory
+    finally:
+        shutil.rmtree(directory, ignore_errors=True)
+
+
+def first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]
+
+
+def literal(text: object) -> str:
+    """A string in SQL, for the few places that take no parameter."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def _open_up_to_date(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
+    connection = _attach(path, write=write)
+    try:
         if write:
-            for script in sorted(here.glob("migrations/*.sql")) * new + sorted(here.glob("views/*.sql")):
-                connection.execute(script.read_text())
-        yield connection
+            migrate(connection, path)
+        elif needs_migration(connection, path):
+            connection.close()
+            _open_up_to_date(path, write=True).close()
+            return _attach(path, write=False)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _attach(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(config=_CONFIG)
+    options = _WRITE_OPTIONS if write else "READ_ONLY"
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    while True:
+        try:
+            connection.execute(f"ATTACH {literal(path.absolute())} AS tracelens ({options}); USE tracelens")
+            connection.execute("SET enable_progress_bar = false")
+            return connection
+        except duckdb.Error as error:
+            locked = any(
+                sign in str(error).lower() for sign in ("set lock", "file handle conflict", "another process")
+            )
+            if not locked or time.monotonic() > deadline:
+                connection.close()
+                if locked:
+                    raise DatabaseLockedError(
+                        f"{path} is locked by another program; try again when that is done"
+                    ) from None
+                raise DatabaseError(f"{path} cannot be opened: {first_line(error)}") from None
+            time.sleep(0.1)
+
+
+def _check_is_duckdb(path: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            magic = file.read(12)[8:]
+    except FileNotFoundError:
+        raise DatabaseError(
+            f"{path} does not exist; run `tracelens classify` first, or name a database with --db"
+        ) from None
+    except OSError as error:
+        raise DatabaseError(f"{path} cannot be opened: {error.strerror}") from None
+    if magic != b"DUCK":
+        raise DatabaseError(f"{path} is not a tracelens database; choose another file with --db")
+
+
+def _create(path: Path) -> None:
+    """Build the file under another name, so that no crash leaves one without its tables."""
+    draft = path.with_name(f"{path.name}.{os.getpid()}.new")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with _attach(draft, write=True) as connection:
+            migrate(connection, draft)
+            connection.execute("CHECKPOINT")
+        if path.exists() and not path.stat().st_size:
+            path.unlink()
+        if not path.exists():
+            # The log of a deleted database would be replayed into the new one.
+            Path(f"{path}.wal").unlink(missing_ok=True)
+        try:
+            os.link(draft, path)  # unlike a rename, it never replaces what another writer made meanwhile
+        except OSError:
+            if not path.exists():
+                draft.rename(path)
+    except OSError as error:
+        raise DatabaseError(f"{path} cannot be created: {error.strerror}") from None
+    finally:
+        if path.parent.is_dir():
+            draft.unlink(missing_ok=True)
+            Path(f"{draft}.wal").unlink(missing_ok=True)

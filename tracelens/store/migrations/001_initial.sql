@@ -1,4 +1,5 @@
 -- No primary keys: their indexes would double the time of a load. The writer keeps keys unique.
+-- Long texts use Zstandard, which writes them faster and far smaller than the default.
 
 CREATE TABLE episodes (
     episode_key VARCHAR NOT NULL,
@@ -24,13 +25,13 @@ CREATE TABLE episodes (
     warnings VARCHAR[] NOT NULL,
     source VARCHAR NOT NULL,
     line BIGINT,
-    system VARCHAR,
-    prompt VARCHAR,
-    answer VARCHAR,
-    expected JSON,
+    system VARCHAR USING COMPRESSION zstd,
+    prompt VARCHAR USING COMPRESSION zstd,
+    answer VARCHAR USING COMPRESSION zstd,
+    expected JSON USING COMPRESSION zstd,
     toolset_key VARCHAR,
     settings JSON,
-    metadata JSON
+    metadata JSON USING COMPRESSION zstd
 );
 COMMENT ON TABLE episodes IS 'One row per episode.';
 COMMENT ON COLUMN episodes.episode_key IS 'Unique, and made from the content. Join on this.';
@@ -69,13 +70,13 @@ CREATE TABLE steps (
     episode_id VARCHAR NOT NULL,
     step_index INTEGER NOT NULL,
     tool_name VARCHAR NOT NULL,
-    arguments JSON,
-    result JSON,
+    arguments JSON USING COMPRESSION zstd,
+    result JSON USING COMPRESSION zstd,
     failed BOOLEAN NOT NULL,
     ok BOOLEAN,
     turn BIGINT,
-    user_message VARCHAR,
-    metadata JSON
+    user_message VARCHAR USING COMPRESSION zstd,
+    metadata JSON USING COMPRESSION zstd
 );
 COMMENT ON TABLE steps IS 'One row per tool call.';
 COMMENT ON COLUMN steps.episode_key IS 'Joins to episodes.';
@@ -146,7 +147,7 @@ COMMENT ON COLUMN failures.repaired_at IS 'The later step that did the same job.
 
 CREATE TABLE toolsets (
     toolset_key VARCHAR NOT NULL,
-    tools JSON NOT NULL
+    tools JSON NOT NULL USING COMPRESSION zstd
 );
 COMMENT ON TABLE toolsets IS 'One row per distinct list of tools.';
 COMMENT ON COLUMN toolsets.toolset_key IS 'Made from the content; joins to episodes.';
@@ -163,3 +164,64 @@ COMMENT ON COLUMN rejects.source IS 'The file.';
 COMMENT ON COLUMN rejects.line IS 'The line where the record starts, where known.';
 COMMENT ON COLUMN rejects.cause IS 'What is wrong with it.';
 COMMENT ON COLUMN rejects.excerpt IS 'How the record begins.';
+
+CREATE TABLE corrections (
+    content_key VARCHAR NOT NULL,
+    episode_key VARCHAR NOT NULL,
+    step_index INTEGER NOT NULL,
+    category VARCHAR,
+    subtype VARCHAR,
+    note VARCHAR,
+    wording VARCHAR NOT NULL
+);
+COMMENT ON TABLE corrections IS 'One row per step that a user corrected. They outrank the classifier.';
+COMMENT ON COLUMN corrections.content_key IS 'Made from the ids, prompt and steps, so that it outlasts a change of options.';
+COMMENT ON COLUMN corrections.episode_key IS 'The episode as it was stored when the correction was made.';
+COMMENT ON COLUMN corrections.step_index IS 'The position in the episode, from 0.';
+COMMENT ON COLUMN corrections.category IS 'The right category; NULL when the step did not fail.';
+COMMENT ON COLUMN corrections.subtype IS 'The right subtype; NULL when the step did not fail.';
+COMMENT ON COLUMN corrections.note IS 'The reason given, which becomes the evidence.';
+COMMENT ON COLUMN corrections.wording IS 'The message of the step, to train on; empty where the message is not what decides.';
+
+CREATE TABLE sources (
+    source VARCHAR NOT NULL,
+    size BIGINT,
+    modified_ns BIGINT,
+    checksum VARCHAR,
+    options VARCHAR NOT NULL,
+    complete BOOLEAN NOT NULL
+);
+COMMENT ON TABLE sources IS 'Bookkeeping: one row per input, as of its last reading.';
+COMMENT ON COLUMN sources.source IS 'The file.';
+COMMENT ON COLUMN sources.size IS 'Its size in bytes.';
+COMMENT ON COLUMN sources.modified_ns IS 'When it last changed.';
+COMMENT ON COLUMN sources.checksum IS 'Of the whole file, where it cannot be read in ranges.';
+COMMENT ON COLUMN sources.options IS 'The options that it was read with, as JSON.';
+COMMENT ON COLUMN sources.complete IS 'Whether the reading reached the end.';
+
+CREATE TABLE shards (
+    source VARCHAR NOT NULL,
+    start_byte BIGINT NOT NULL,
+    end_byte BIGINT NOT NULL,
+    next_line BIGINT NOT NULL,
+    checksum VARCHAR,
+    step_count BIGINT NOT NULL,
+    digests VARCHAR[] NOT NULL
+);
+COMMENT ON TABLE shards IS 'Bookkeeping: one row per stretch of an input that is stored, so that reading can resume.';
+COMMENT ON COLUMN shards.source IS 'The file.';
+COMMENT ON COLUMN shards.start_byte IS 'Where the stretch starts.';
+COMMENT ON COLUMN shards.end_byte IS 'Where it ends.';
+COMMENT ON COLUMN shards.next_line IS 'The number of the line after it.';
+COMMENT ON COLUMN shards.checksum IS 'Of its bytes; NULL where reading cannot resume after it.';
+COMMENT ON COLUMN shards.step_count IS 'The tool calls in it.';
+COMMENT ON COLUMN shards.digests IS 'The digest of each episode in it, to number repeats.';
+
+CREATE TABLE tracelens_schema (
+    version INTEGER NOT NULL,
+    views_digest VARCHAR
+);
+INSERT INTO tracelens_schema VALUES (0, NULL);
+COMMENT ON TABLE tracelens_schema IS 'One row, which marks the file as a tracelens database.';
+COMMENT ON COLUMN tracelens_schema.version IS 'The number of the last migration that was applied.';
+COMMENT ON COLUMN tracelens_schema.views_digest IS 'Of the view definitions, which are replaced when they change.';

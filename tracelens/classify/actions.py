@@ -1,0 +1,89 @@
+"""`Action`: a step as the classifier sees it, with its real tool, its role and its refusal."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from tracelens.classify.message import Message, read_message
+from tracelens.classify.outcome import Judge, Verdict, could_be_failure, without_arguments
+from tracelens.classify.roles import Role, role_of_call, routed_call
+from tracelens.classify.symptoms import Symptom, read_symptom
+from tracelens.classify.toolbox import Toolbox
+from tracelens.classify.values import Leaf, leaves
+from tracelens.trace import Step
+
+
+class Refusal(Struct, gc=False):
+    """How a tool said no."""
+
+    message: Message
+    symptom: Symptom
+    verdict: Verdict
+
+
+class Action(Struct, gc=False):
+    index: int
+    step: Step
+    tool: str
+    arguments: Any
+    role: Role
+    refusal: Refusal | None = None
+    known_leaves: list[Leaf] | None = None
+
+    @property
+    def leaves(self) -> list[Leaf]:
+        """The scalars of the arguments."""
+        if self.known_leaves is None:
+            self.known_leaves = leaves(self.arguments)
+        return self.known_leaves
+
+    def sent_with(self, other: "Action") -> bool:
+        """Whether both were sent in one turn, so that neither could use the other's result."""
+        return self.step.turn is not None and self.step.turn == other.step.turn
+
+
+def read_call(index: int, step: Step, toolbox: Toolbox) -> Action:
+    """The step's call, with its result not yet judged."""
+    tool, arguments = step.tool_name, step.arguments
+    role = toolbox.role(tool)
+    if isinstance(arguments, str):
+        arguments = _json_object(arguments)
+    if role.generic:
+        if routed := routed_call(tool, arguments):
+            tool, arguments = routed[0], _json_object(routed[1])
+            role = toolbox.role(tool)
+        if role.generic:
+            role = role_of_call(role, arguments, toolbox.taxonomy)
+    return Action(index, step, tool, arguments, role)
+
+
+def read_action(index: int, step: Step, toolbox: Toolbox) -> Action:
+    action = read_call(index, step, toolbox)
+    if step.ok is False or could_be_failure(step.result):
+        verdict = Judge(action.role, action.arguments, toolbox.taxonomy).verdict(step.result)
+        if step.ok is False:
+            verdict = Verdict(step.result if verdict is None or verdict.by_model else verdict.source)
+        if verdict:
+            refusal = refusal_of(action, verdict, toolbox)
+            excused = refusal.symptom.decided_by == "user" and not refusal.symptom.failure_chance
+            action.refusal = None if excused else refusal
+    return action
+
+
+def refusal_of(action: Action, verdict: Verdict, toolbox: Toolbox) -> Refusal:
+    message = read_message(verdict.source)
+    symptom = read_symptom(
+        without_arguments(message.text, action.arguments), message.status, toolbox.taxonomy
+    )
+    return Refusal(message, symptom, verdict)
+
+
+def _json_object(arguments: Any) -> Any:
+    # A Python literal is left as it is: no tool would have parsed it.
+    if isinstance(arguments, str) and arguments.lstrip().startswith(('{"', "{}", "{\n", '{ "')):
+        try:
+            return msgspec.json.decode(arguments)
+        except (ValueError, RecursionError):
+            pass
+    return arguments

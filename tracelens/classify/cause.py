@@ -1,0 +1,84 @@
+"""Why a failed episode failed: its decisive step, its cause, and its patterns."""
+
+import re
+
+from tracelens.classify.history import History
+from tracelens.classify.roles import CHANGES
+from tracelens.classify.values import listed
+from tracelens.diagnosis import Diagnosis, Failure, Pattern
+from tracelens.trace import Call
+
+_LOOP_LENGTH = 3
+_CLAIM = re.compile(
+    r"\b(?:successfully|all set|done|(?:has|have) been \w+(?:ed|t)|(?:i|we)(?:'ve|’ve| have)? (?:now )?\w+ed|is (?:now|confirmed|complete)"
+    r"|created|scheduled|booked|updated|cancell?ed|moved|shared|invited|added|deleted|completed)\b"
+)
+_ADMISSION = re.compile(r"\b(?:not|cannot|unable|sorry|unfortunately|failed|error)\b|n['’]t\b")
+
+
+def explain_episode(diagnosis: Diagnosis, history: History, undone: list[Call]) -> None:
+    """Fill in the cause of an episode that failed. `undone` are the expected changes that were not made."""
+    undone_tools = {call.tool_name for call in undone}
+    standing = [failure for failure in diagnosis.failures if failure.repaired_at is None]
+    decisive = next((failure for failure in standing if _mattered(failure, history, undone_tools)), None)
+    if decisive is None and not undone and history.episode.expected is None:
+        decisive = next(iter(standing), None)
+    if decisive:
+        diagnosis.cause, diagnosis.decisive_step = decisive.category, decisive.step_index
+        diagnosis.cause_evidence = decisive.evidence
+    elif undone:
+        diagnosis.cause = "incomplete"
+        diagnosis.cause_evidence = (
+            f"the task called for {listed(sorted(undone_tools))}, and that change was never made"
+        )
+    else:
+        diagnosis.cause = "unexplained"
+        diagnosis.cause_evidence = "no step failed for good, and no expected change is known to be missing"
+    diagnosis.patterns = _patterns(diagnosis.failures, history, undone_tools)
+
+
+def _mattered(failure: Failure, history: History, undone_tools: set[str]) -> bool:
+    """A failure that was not repaired is still made good if the agent did without that call."""
+    if failure.silent or failure.tool_name in undone_tools:
+        return True
+    if history.episode.expected is None:
+        return failure.recovery != "switched" or history.actions[failure.step_index].role.effect in CHANGES
+    went_on = any(
+        action.refusal is None and action.role.effect in CHANGES
+        for action in history.actions[failure.step_index : failure.step_index + 200]
+    )
+    return bool(undone_tools) and not went_on and failure.recovery != "switched"
+
+
+def _patterns(failures: list[Failure], history: History, undone_tools: set[str]) -> tuple[Pattern, ...]:
+    answer = (history.episode.answer or "")[:600].lower()
+    shown: dict[Pattern, bool] = {
+        "premature_stop": bool(undone_tools and undone_tools - {action.tool for action in history.actions}),
+        "false_completion": bool(answer and _CLAIM.search(answer) and not _ADMISSION.search(answer)),
+        "loop": _loops(history),
+        "cascade": any(failure.caused_by is not None for failure in failures),
+        "skipped_lookup": any(map(_skipped_lookup, failures)),
+    }
+    return tuple(pattern for pattern, present in shown.items() if present)
+
+
+def _skipped_lookup(failure: Failure) -> bool:
+    looked_first = any(step < failure.step_index for step in failure.evidence_steps)
+    return failure.subtype in ("name_as_id", "invented_id") and not looked_first
+
+
+def _loops(history: History) -> bool:
+    """Whether one call, with one result, comes three times within six steps."""
+    steps = history.episode.steps
+    for index in range(len(steps) - _LOOP_LENGTH + 1):
+        step = steps[index]
+        repeats = 1
+        for other in steps[index + 1 : index + 2 * _LOOP_LENGTH]:
+            repeats += (
+                other.result == step.result
+                and other.arguments == step.arguments
+                and other.tool_name == step.tool_name
+            )
+        if repeats >= _LOOP_LENGTH:
+            return True
+    return False

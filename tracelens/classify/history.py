@@ -1,0 +1,130 @@
+"""Provenance: who supplied a value, how results showed it, and which calls used it."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from typing import Any
+
+from msgspec import Struct
+
+from tracelens.classify.actions import Action
+from tracelens.classify.keys import is_name_key, kind_of, nouns_of
+from tracelens.classify.message import structure_of
+from tracelens.classify.search import TextSearch
+from tracelens.classify.toolbox import Toolbox
+from tracelens.classify.values import Leaf, as_text, leaves, mentions
+from tracelens.trace import Episode
+
+NEARBY = 25
+"""How many calls of one kind are searched on either side, so that long episodes take linear time."""
+
+
+class Sighting(Struct, gc=False):
+    """A value in the result of a step that succeeded."""
+
+    action: Action
+    leaf: Leaf | None
+    """None where it is only part of a text."""
+
+
+class History:
+    """The steps of one episode. Indexes are built on first use, and follow `actions` as it grows."""
+
+    def __init__(self, episode: Episode, actions: list[Action], toolbox: Toolbox) -> None:
+        self.episode = episode
+        self.actions = actions
+        self.toolbox = toolbox
+        self.taxonomy = toolbox.taxonomy
+        self._said = TextSearch()
+        self._results = TextSearch()
+        self._calls = TextSearch()
+        self._values: dict[int, dict[str, list[Leaf]]] = {}
+        self._groups: dict[str, list[int]] = defaultdict(list)
+        self._grouped = 0
+
+    def user_gave(self, value: str, action: Action) -> bool:
+        """Whether the prompts, or the user up to this step, mention the value."""
+        if not self._said.texts:
+            self._said.add(f"{self.episode.system or ''}\n{self.episode.prompt or ''}")
+        for other in self.actions[len(self._said.texts) - 1 :]:
+            self._said.add(other.step.user or "")
+        if next(self._said.find(value, 0, action.index + 2), None) is not None:
+            return True
+        return mentions((action.step.user or "").lower(), value.lower())
+
+    def sightings(self, value: str, action: Action, *, later: bool = False) -> list[Sighting]:
+        """Where the results that the agent had seen before `action` (or those it had not) show the value."""
+        for other in self.actions[len(self._results.texts) :]:
+            self._results.add(as_text(other.step.result))
+        found = []
+        for index in self._results.find(value, 0, len(self.actions)):
+            other = self.actions[index]
+            unseen = index > action.index or other.sent_with(action)
+            if other.refusal is None and index != action.index and unseen == later:
+                places = self._values_of(other).get(value.lower())
+                found += [Sighting(other, leaf) for leaf in places[:3]] if places else [Sighting(other, None)]
+        return found
+
+    def hinted(self, value: str, action: Action) -> bool:
+        """Whether a tool's description, or an earlier error that did not just repeat it, offers the value."""
+        if mentions(self.toolbox.text, value.lower()):
+            return True
+        users = {other.index for other in self.uses(value, action)}
+        return any(index not in users for index in self._results.find(value, 0, action.index))
+
+    def uses(self, value: str, action: Action) -> list[Action]:
+        """The other steps, earlier and later, whose arguments mention the value."""
+        for other in self.actions[len(self._calls.texts) :]:
+            self._calls.add(as_text(other.arguments))
+        found = [
+            *self._calls.find(value, 0, action.index),
+            *self._calls.find(value, action.index + 1, len(self.actions)),
+        ]
+        return [self.actions[index] for index in found]
+
+    def before(self, action: Action, group: str) -> list[Action]:
+        """The nearest earlier steps of a group, latest first. A group is `tool:NAME` or an effect."""
+        indexes = self._group(group)
+        end = bisect_left(indexes, action.index)
+        return [self.actions[index] for index in reversed(indexes[max(0, end - NEARBY) : end])]
+
+    def after(self, action: Action, group: str) -> list[Action]:
+        indexes = self._group(group)
+        start = bisect_right(indexes, action.index)
+        return [self.actions[index] for index in indexes[start : start + NEARBY]]
+
+    def result_values(self, action: Action) -> list[Leaf]:
+        return [leaf for places in self._values_of(action).values() for leaf in places]
+
+    def is_name(self, sighting: Sighting) -> bool:
+        return sighting.leaf is not None and is_name_key(sighting.leaf.key, self.taxonomy)
+
+    def record_id(self, record: dict[str, Any], wanted_key: str) -> Any:
+        """The identifier of a record: under the key that the call uses, else under its first id key."""
+        keys = [key for key in record if key == wanted_key] + [key for key in record if key == "id"]
+        keys += [key for key in record if kind_of(str(key), self.taxonomy) == "identifier"]
+        return next((record[key] for key in keys if isinstance(record[key], str | int)), None)
+
+    def nouns(self, sighting: Sighting) -> frozenset[str]:
+        """The kind of thing that a sighting is the identifier of."""
+        keys = [part for part in sighting.leaf.path if isinstance(part, str)] if sighting.leaf else []
+        named = (nouns for key in reversed(keys[-2:]) if (nouns := nouns_of(key, self.taxonomy)))
+        return next(named, sighting.action.role.nouns)
+
+    def _group(self, group: str) -> list[int]:
+        for action in self.actions[self._grouped :]:
+            self._groups[f"tool:{action.tool}"].append(action.index)
+            self._groups[action.role.effect].append(action.index)
+        self._grouped = len(self.actions)
+        return self._groups.get(group, [])
+
+    def _values_of(self, action: Action) -> dict[str, list[Leaf]]:
+        """The scalars of a result by their lower-case text."""
+        if action.index not in self._values:
+            result = action.step.result
+            values: dict[str, list[Leaf]] = defaultdict(list)
+            structure = (structure_of(result) or result) if isinstance(result, str) else result
+            for leaf in leaves(structure, parse_strings=True):
+                if leaf.key and isinstance(leaf.value, str | int) and not isinstance(leaf.value, bool):
+                    values[str(leaf.value).lower()].append(leaf)
+            self._values[action.index] = values
+        return self._values[action.index]

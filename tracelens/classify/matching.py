@@ -1,0 +1,179 @@
+"""Comparing a call with an expected one, forgiving what does not change its meaning."""
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from tracelens.classify.actions import Action
+from tracelens.classify.history import History
+from tracelens.classify.keys import kind_of
+from tracelens.classify.spelling import zone_named
+from tracelens.classify.values import field_path, parse_time
+from tracelens.taxonomy.words import message_words
+
+Path = tuple[str | int, ...]
+
+_ZONE_KEYS = ("timeZone", "timezone", "time_zone", "tz")
+_LONGEST_UNORDERED = 60
+
+
+class Difference(Struct, gc=False):
+    path: Path
+    key: str
+    meant: Any
+    sent: Any
+    """None where the call left it out."""
+
+    @property
+    def field(self) -> str:
+        return field_path(self.path)
+
+
+class Matcher:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._taxonomy = history.taxonomy
+
+    def differences(self, meant: dict[str, Any], action: Action) -> list[Difference]:
+        """Where a call departs from the expected arguments. Arguments that are not expected are ignored."""
+        sent = action.arguments if isinstance(action.arguments, dict) else {}
+        found = self._of_objects(meant, sent, (), action)
+        return [difference for difference in found if not self._is_default(difference, action)]
+
+    def _of_objects(
+        self, meant: dict[str, Any], sent: dict[str, Any], path: Path, action: Action
+    ) -> list[Difference]:
+        found = []
+        for key, value in meant.items():
+            given = sent.get(key)
+            if value == given:
+                continue
+            if key in _ZONE_KEYS and any(map(parse_time, meant.values())):
+                continue  # the instants decide
+            if (time := _instant(value, meant)) and (other := _instant(given, sent)):
+                if not _same_instant(time, other):
+                    found.append(Difference((*path, key), key, value, given))
+            else:
+                found += self._of_values(value, given, (*path, key), key, action)
+        return found
+
+    def _of_values(self, meant: Any, sent: Any, path: Path, key: str, action: Action) -> list[Difference]:
+        if meant == sent:
+            return []
+        if isinstance(meant, dict) and isinstance(sent, dict):
+            return self._of_objects(meant, sent, path, action)
+        if isinstance(meant, list) and sent is not None:
+            return self._of_lists(meant, sent if isinstance(sent, list) else [sent], path, key, action)
+        if isinstance(sent, list) and len(sent) == 1:
+            return self._of_values(meant, sent[0], path, key, action)
+        return [] if self._same_scalar(meant, sent, key, action) else [Difference(path, key, meant, sent)]
+
+    def _of_lists(
+        self, meant: list[Any], sent: list[Any], path: Path, key: str, action: Action
+    ) -> list[Difference]:
+        """Order is ignored: items are paired off, and those that remain are compared in turn."""
+        if len(meant) != len(sent) or len(meant) > _LONGEST_UNORDERED:
+            alike = len(meant) == len(sent) and sorted(map(repr, meant)) == sorted(map(repr, sent))
+            return [] if alike else [Difference(path, key, meant, sent)]
+        spare = dict(enumerate(sent))
+        unpaired = []
+        for item in meant:
+            twin = next((at for at, other in spare.items() if item == other), None)
+            if twin is None:
+                twin = next(
+                    (at for at, other in spare.items() if not self._of_values(item, other, (), key, action)),
+                    None,
+                )
+            if twin is None:
+                unpaired.append(item)
+            else:
+                del spare[twin]
+        pairs = zip(unpaired, spare.items(), strict=True)
+        return [
+            found
+            for item, (at, other) in pairs
+            for found in self._of_values(item, other, (*path, at), key, action)
+        ]
+
+    def _same_scalar(self, meant: Any, sent: Any, key: str, action: Action) -> bool:
+        if sent is None or isinstance(meant, dict | list) or isinstance(sent, dict | list):
+            return not meant and not sent
+        one, other = str(meant).strip().casefold(), str(sent).strip().casefold()
+        kind = kind_of(key, self._taxonomy)
+        if one == other or (kind != "identifier" and _same_number(one, other)):
+            return True
+        if (time := parse_time(meant)) and (other_time := parse_time(sent)):
+            return _same_instant(time, other_time)
+        if "freq=" in one:
+            return _rule_parts(one) == _rule_parts(other)
+        if kind == "prose" and " " in one + other:
+            return True
+        if (kind == "name" and not key.lower().endswith("name")) or one.count(" ") >= 4:
+            return _share_words(one, other)
+        return kind in ("identifier", "reference") and self._are_aliases(str(meant), str(sent), action)
+
+    def _are_aliases(self, meant: str, sent: str, action: Action) -> bool:
+        """Whether two references name one thing: `primary` and its id, or a record's id and its address."""
+        self_aliases = self._taxonomy.signs["arguments.self_aliases"]
+        alias, real = (meant, sent) if meant in self_aliases else (sent, meant)
+        if alias not in self_aliases and (" " in alias) == (" " in real) and ("@" in alias) == ("@" in real):
+            if any(map(str.isdigit, alias)) == any(map(str.isdigit, real)):
+                return False
+        records = [seen.leaf.record for seen in self._history.sightings(real, action) if seen.leaf]
+        if alias not in self_aliases:
+            return any(
+                str(self._history.record_id(record, "id")) in (meant, sent) and alias in record.values()
+                for record in records
+            )
+        if any(record.get(alias) is True or record.get(f"is_{alias}") is True for record in records):
+            return True
+        # The call's own result shows which thing the alias stood for.
+        return alias == sent and any(str(leaf.value) == real for leaf in self._history.result_values(action))
+
+    def _is_default(self, difference: Difference, action: Action) -> bool:
+        if difference.sent is not None or len(difference.path) > 1:
+            return False
+        schema = self._history.toolbox.schema(action.tool)
+        try:
+            return bool(schema["properties"][difference.key]["default"] == difference.meant)
+        except (KeyError, TypeError):
+            return False
+
+
+def _instant(value: Any, record: dict[str, Any]) -> datetime | None:
+    """A time, placed in the zone that its record names if it has no offset."""
+    time = parse_time(value)
+    if time and time.tzinfo is None and "T" in value:
+        zones = (zone_named(record[key]) for key in _ZONE_KEYS if isinstance(record.get(key), str))
+        return time.replace(tzinfo=next(zones, None))
+    return time
+
+
+def _same_instant(one: datetime, other: datetime) -> bool:
+    if one.tzinfo is None or other.tzinfo is None:
+        return one.replace(tzinfo=None) == other.replace(tzinfo=None)
+    return one.timestamp() == other.timestamp()
+
+
+def _same_number(one: str, other: str) -> bool:
+    if not (one[-1:].isdigit() and other[-1:].isdigit()):
+        return False
+    try:
+        return abs(float(one) - float(other)) < 1e-9
+    except ValueError:
+        return False
+
+
+def _rule_parts(rule: str) -> set[tuple[str, frozenset[str]]]:
+    parts = (
+        part.partition("=")
+        for part in rule.removeprefix("rrule:").split(";")
+        if part not in ("", "interval=1")
+    )
+    return {(name, frozenset(values.split(","))) for name, _, values in parts}
+
+
+def _share_words(one: str, other: str) -> bool:
+    ones, others = set(message_words(one[:2000])), set(message_words(other[:2000]))
+    return len(ones & others) * 2 >= max(1, min(len(ones), len(others)))

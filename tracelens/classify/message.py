@@ -1,0 +1,106 @@
+"""Getting a tool's own words out of whatever wraps them."""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from tracelens.classify.values import leaves, parse_literal, parse_structure, shorten
+from tracelens.taxonomy.words import name_words
+
+_LONGEST = 700
+_MOST_PARTS = 40
+# Keys whose values repeat the call, give advice or keep books, and so say nothing of the cause.
+_NOISE = frozenset(
+    """arguments args input metadata meta remediation remedy hint help suggestion documentation doc docs url uri links
+    href request trace tracking correlation timestamp headers stack stacktrace locations jsonrpc reward
+    domain severity instance context annotations""".split()  # noqa: SIM905
+)
+_PROSE = frozenset(
+    """message messages msg errmsg error errors err detail details description text content reason result output stdout
+    stderr response body observation title exception summary faultstring data""".split()  # noqa: SIM905
+)
+_LABELS = frozenset({"code", "type", "status", "name", "id"})
+_STATUS_KEYS = frozenset({"status", "code", "cod"})
+_STATUS = re.compile(
+    r"(?:^|\b(?:http(?:/[\d.]+)?|httperror|status|status_?code|code|error|returned|responded with)\W{1,4})([45]\d\d)\b(?![.,]\d)"
+    r"|\b([45]\d\d)\W{1,3}(?:bad|not|forbidden|unauth|conflict|gone|unproc|too many|internal|service|client|server|precond)",
+    re.IGNORECASE,
+)
+_FRAME = re.compile(r'\s+(?:File "|at \S|[\^~]+$)|Traceback \(most|During handling|The above exception')
+_REPR_FIELD = re.compile(r"""\b(\w{1,30})=(True|False|\d+\b|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
+_OBJECT_REPR = re.compile(r"\[?[A-Z]\w{0,60}\(\w{1,30}=|\w{1,30}=(?:None|True|False|\[\w{1,40}\(|')")
+_MARKUP = re.compile(r"</?[A-Za-z][\w:-]{0,40}(?:\s[^<>]{0,300})?>|\x1b\[[\d;]{0,20}m|https?://\S{1,300}")
+
+
+class Message(Struct, gc=False):
+    words: str
+    """What a person would quote."""
+    text: str
+    """The same, with codes and field names, for the cues and the model."""
+    status: int | None
+
+
+def read_message(result: Any) -> Message:
+    """The message of a failed result."""
+    if isinstance(result, str) and (structure := structure_of(result)) is not None:
+        result = structure
+    if not isinstance(result, dict | list):
+        text = _essence("" if result is None else str(result))
+        return Message(shorten(text, 300), _MARKUP.sub(" ", text), _status_in(text))
+    prose: list[str] = []
+    parts: list[str] = []
+    status = None
+    for leaf in leaves(result, parse_strings=True)[:400]:
+        if leaf.value is None or leaf.value == "" or isinstance(leaf.value, bool) or _is_noise(leaf.path):
+            continue
+        last_word = (name_words(leaf.key) or ("text",))[-1]
+        text = _essence(str(leaf.value))
+        if last_word in _STATUS_KEYS and len(text) == 3 and text.isdecimal() and text[0] in "45":
+            status = status or int(text)
+        if last_word in _PROSE:
+            prose.append(text)
+        if text != "text":
+            parts.append(text if last_word in _PROSE or last_word in _LABELS else f"{leaf.key}: {text}")
+    text = "\n".join(list(dict.fromkeys(parts))[:_MOST_PARTS])[: _LONGEST * 2]
+    words = "; ".join(dict.fromkeys(prose or parts))
+    return Message(shorten(words, 300), _MARKUP.sub(" ", text), status or _status_in(text))
+
+
+def structure_of(text: str) -> dict[str, Any] | list[Any] | None:
+    """What a string holds as JSON, as a Python literal, or as the repr of an object."""
+    text = text.strip()
+    if text[:1] in ("{", "[") and (structure := parse_structure(text)) is not None:
+        return structure
+    if _OBJECT_REPR.match(text):
+        fields: dict[str, Any] = {}
+        for key, literal in _REPR_FIELD.findall(text[:20_000] + " " + text[20_000:][-300:]):
+            fields.setdefault(key, parse_literal(literal))
+        return fields or None
+    return None
+
+
+def _is_noise(path: tuple[str | int, ...]) -> bool:
+    keys = (name_words(part) for part in path if isinstance(part, str))
+    return any(words == ("tool", "name") or not _NOISE.isdisjoint(words[:1]) for words in keys)
+
+
+def _essence(text: str) -> str:
+    """A text less its stack frames; of a long one, the head and the tail."""
+    if len(text) > 20_000:
+        text = text[:10_000] + "\n" + text[-10_000:]
+    if "\n " in text or "\n\t" in text:
+        kept: list[str] = []
+        in_frame = False
+        for line in text.splitlines():
+            in_frame = bool(_FRAME.match(line)) or (in_frame and line[:1].isspace())
+            if not in_frame:
+                kept.append(line)
+        text = "\n".join(kept)
+    text = text.strip()
+    return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]}\n{text[-_LONGEST // 2 :]}"
+
+
+def _status_in(text: str) -> int | None:
+    match = _STATUS.search(text) if "4" in text or "5" in text else None
+    return int(match[1] or match[2]) if match else None

@@ -1,0 +1,145 @@
+"""What a call does: look, create, change, remove. Told by annotations, else by general signs."""
+
+import re
+from typing import Any, Literal, get_args
+
+import msgspec
+
+from tracelens.taxonomy import Taxonomy
+from tracelens.taxonomy.words import name_words, singular
+
+Effect = Literal["login", "logout", "talk", "look", "create", "change", "remove", "move", "unknown"]
+CHANGES = frozenset({"create", "change", "remove", "move"})
+
+_FILLERS = frozenset(
+    {"by", "to", "from", "in", "of", "for", "with", "all", "api", "mcp", "tool", "id", "and"}
+)
+_ROUTER_NAMES = (
+    "tool_name",
+    "toolName",
+    "tool",
+    "function_name",
+    "api_name",
+    "action",
+    "operation",
+    "function",
+    "name",
+)
+_ROUTER_ARGUMENTS = (
+    "arguments",
+    "params",
+    "parameters",
+    "args",
+    "input",
+    "tool_input",
+    "tool_args",
+    "kwargs",
+)
+_ROUTER_WORDS = frozenset({"execute", "call", "invoke", "run", "use", "dispatch", "route", "router", "proxy"})
+_HTTP_EFFECTS: dict[str, Effect] = {
+    "GET": "look",
+    "HEAD": "look",
+    "POST": "create",
+    "PUT": "change",
+    "PATCH": "change",
+    "DELETE": "remove",
+}
+_HTTP_METHOD = re.compile(
+    r"(?:-X\s?|--request |requests\.|httpx\.)(get|post|put|patch|delete)\b", re.IGNORECASE
+)
+_STATEMENT_ARGUMENTS = ("sql", "query", "statement")
+_STATEMENT = re.compile(r"\s*(select|insert|update|delete|drop|create|alter|mutation)\b", re.IGNORECASE)
+
+
+class Role(msgspec.Struct, frozen=True, gc=False):
+    effect: Effect
+    verb: str
+    nouns: frozenset[str]
+    """What the tool acts on, from its name."""
+    runs_code: bool
+    generic: bool
+    """The name does not settle what a call does; its arguments may."""
+
+
+def role_of_tool(name: str, annotations: dict[str, Any], description: str, taxonomy: Taxonomy) -> Role:
+    words = name_words(name)
+    effect, verb = _effect_of_words(words, taxonomy)
+    if effect == "unknown" and description:
+        effect, _ = _effect_of_words(tuple(map(singular, name_words(description)[:1])), taxonomy)
+    generic = effect == "unknown" or verb == "query" or not _ROUTER_WORDS.isdisjoint(words)
+    runs_code = effect == "unknown" and not taxonomy.signs["tools.code"].isdisjoint(words)
+    read_only = annotations.get("readOnlyHint")
+    if read_only is True:
+        effect, generic = "look", False
+    elif read_only is False and effect in ("look", "unknown", "talk"):
+        effect = "change"
+    nouns = frozenset(singular(word) for word in words if word != verb and word not in _FILLERS)
+    return Role(effect, verb, nouns, runs_code, generic)
+
+
+def role_of_call(role: Role, arguments: Any, taxonomy: Taxonomy) -> Role:
+    """The role of one call to a generic tool: a shell, an HTTP client, a query runner."""
+    if not isinstance(arguments, dict):
+        return role
+    if (method := str(arguments.get("method", "")).upper()) in _HTTP_EFFECTS:
+        return msgspec.structs.replace(role, effect=_HTTP_EFFECTS[method], verb=method.lower())
+    for key in _STATEMENT_ARGUMENTS:
+        if isinstance(text := arguments.get(key), str) and (statement := _STATEMENT.match(text)):
+            effect, verb = _effect_of_words(name_words(text)[:4], taxonomy)
+            if statement[1].lower() == "alter" or effect == "unknown":
+                effect = "change"
+            return msgspec.structs.replace(role, effect=effect, verb=verb, runs_code=False)
+    for key, text in arguments.items():
+        if (
+            key in taxonomy.signs["tools.code_arguments"]
+            and isinstance(text, str)
+            and role.effect == "unknown"
+        ):
+            return _role_of_command(role, text, taxonomy)
+    return role
+
+
+def _role_of_command(role: Role, command: str, taxonomy: Taxonomy) -> Role:
+    effect: Effect = "unknown"
+    verb = ""
+    if method := _HTTP_METHOD.search(command[:2000]):
+        effect, verb = _HTTP_EFFECTS[method[1].upper()], method[1].lower()
+    elif "\n" not in command.strip() and "(" not in command[:40]:
+        # The verb of a command line is among its first bare words: `rm`, `git branch`, `aws s3 rm`.
+        bare = [
+            word for word in command[:200].split()[:4] if word.replace("-", "").isalnum() and word[0] != "-"
+        ]
+        effect, verb = _effect_of_words(name_words(" ".join(bare)), taxonomy)
+    runs_code = role.runs_code or " " in command or "(" in command
+    return Role(effect, verb, frozenset(), runs_code, generic=True)
+
+
+def routed_call(name: str, arguments: Any) -> tuple[str, Any] | None:
+    """The real tool and its arguments, where `name` only passes a call on."""
+    if not isinstance(arguments, dict):
+        return None
+    key = next((key for key in _ROUTER_NAMES if isinstance(arguments.get(key), str)), None)
+    inner = next((key for key in _ROUTER_ARGUMENTS if key in arguments), None)
+    if key is None or not (
+        key.startswith("tool") or (inner and _ROUTER_WORDS.intersection(name_words(name)))
+    ):
+        return None
+    return arguments[key], arguments[inner] if inner else {}
+
+
+def _effect_of_words(words: tuple[str, ...], taxonomy: Taxonomy) -> tuple[Effect, str]:
+    signs = taxonomy.signs
+    for pair in map("".join, zip(words, words[1:], strict=False)):
+        if pair in signs["verbs.login"] or pair in signs["verbs.logout"]:
+            return ("login" if pair in signs["verbs.login"] else "logout"), pair
+    verbs: list[tuple[Effect, str]] = [
+        (effect, word)
+        for word in words
+        for effect in get_args(Effect)[:-1]
+        if word in signs[f"verbs.{effect}"]
+    ]
+    sure = [verb for verb in verbs if verb[1] not in signs["verbs.also_nouns"]]
+    # `order_status` and `issue_list` look; `list_order_items` does too.
+    if not sure and verbs and verbs[-1] == ("look", words[-1]) and verbs[0][0] != "look":
+        return verbs[-1] if words[0] not in ("set", "change") else verbs[0]
+    return (sure or verbs or [("unknown", "")])[0]

@@ -1,0 +1,44 @@
+"""The rules for refused calls, in the order in which they are tried. The first finding wins."""
+
+from functools import cache
+
+from tracelens.classify.rules import access, form, lifecycle, origin, repair, stated
+from tracelens.classify.rules.registry import Rule
+
+RULES: tuple[Rule, ...] = (
+    stated.program_crashed,
+    form.unparseable_arguments,
+    form.unknown_tool,
+    origin.name_for_address,
+    form.schema_violation,
+    form.misplaced_field,
+    form.misspelled_value,
+    access.wrong_target_denied,
+    access.login_skipped,
+    access.seen_forbidden,
+    lifecycle.removed_earlier,
+    lifecycle.container_removed,
+    lifecycle.created_later,
+    lifecycle.creation_failed,
+    access.hidden_target,
+    origin.name_as_id,
+    origin.wrong_container,
+    lifecycle.used_up,
+    lifecycle.worked_later,
+    origin.wrong_kind,
+    form.suspect_form,
+    origin.unsupplied_id,
+    origin.supplied_id,
+    lifecycle.slot_taken,
+    lifecycle.state_changed_earlier,
+    repair.repair_shows_fault,
+    stated.message_states_cause,
+    stated.no_clue,
+)
+if len({rule.id for rule in RULES}) < len(RULES):
+    raise ValueError("two rules share an id")
+
+
+@cache
+def rules_for(symptom: str) -> tuple[Rule, ...]:
+    return tuple(rule for rule in RULES if not rule.symptoms or symptom in rule.symptoms)

@@ -1,0 +1,214 @@
+"""Rules on where an identifier came from: a name, another kind of thing, the user, or nobody."""
+
+from tracelens.classify.attempts import repair_of
+from tracelens.classify.case import Case, Finding
+from tracelens.classify.history import Sighting
+from tracelens.classify.keys import is_placeholder, kind_of, looks_like_id
+from tracelens.classify.rules.registry import MISSING, rule
+from tracelens.classify.suspects import Suspect, pointers
+from tracelens.classify.values import quote
+
+
+@rule("name-for-address", "email", "syntax", "wrong_type")
+def name_for_address(case: Case) -> Finding | None:
+    """An identifier or address is refused for its spelling, because it is a name or a placeholder.
+
+    Fails: `invite(email="Dana Whitlock")`, answered "invalid email"
+    Works: `find_person(name="Dana Whitlock")`, then `invite(email="dana@example.com")`
+    """
+    for suspect in pointers(case.action, case.taxonomy):
+        wants_address = "email" in suspect.field.lower() or (
+            case.symptom == "email" and "@" not in suspect.value
+        )
+        if not (suspect.wants_id or wants_address):
+            continue
+        if not (case.names(suspect.field, suspect.value) or (wants_address and case.symptom == "email")):
+            continue
+        if case.symptom == "wrong_type" and any(
+            word in case.message.text.lower() for word in ("array", "list", "object")
+        ):
+            continue
+        if finding := _as_name(case, suspect, single_word=wants_address and suspect.value.istitle()):
+            return finding
+    return None
+
+
+@rule("name-as-id", *MISSING)
+def name_as_id(case: Case) -> Finding | None:
+    """A display name, a description or a placeholder stands where an identifier belongs.
+
+    Fails: `list_events(calendarId="Platform Engineering")`
+    Works: `list_events(calendarId="c_81f2")`, the id that `list_calendars` shows for that name
+    """
+    found = (_as_name(case, suspect) for suspect in case.suspects if not case.accepted_uses(suspect))
+    return next(filter(None, found), None)
+
+
+@rule("wrong-container", *MISSING)
+def wrong_container(case: Case) -> Finding | None:
+    """The identifier is real, but it was seen in another container than the call names.
+
+    Fails: `get_event(calendarId="c_2", eventId="e_7")`, after `list_events(calendarId="c_1")` showed e_7
+    Works: `get_event(calendarId="c_1", eventId="e_7")`
+    """
+    for suspect in case.suspects:
+        seen = [sighting for sighting in case.sightings(suspect) if _shows_id(case, sighting, suspect)]
+        elsewhere = [_other_container(case, suspect, sighting) for sighting in seen]
+        if seen and all(elsewhere):
+            step = seen[-1].action.index
+            evidence = f"{suspect} was seen in step {step} {elsewhere[-1]}"
+            return Finding("wrong_entity", evidence, suspect.field, (step,), 0.93)
+    return None
+
+
+@rule("wrong-kind", *MISSING)
+def wrong_kind(case: Case) -> Finding | None:
+    """The identifier is real, but of another kind of thing than the field takes.
+
+    Fails: `get_order(order_id="p_55")`, where p_55 was a `product_id`
+    Works: `get_order(order_id="o_12")`
+    """
+    for suspect in case.suspects:
+        seen = [sighting for sighting in case.sightings(suspect) if _shows_id(case, sighting, suspect)]
+        kinds = [case.history.nouns(sighting) for sighting in seen]
+        differs = seen and suspect.nouns and all(kind and kind.isdisjoint(suspect.nouns) for kind in kinds)
+        if differs and not any(
+            use.role.nouns == case.action.role.nouns for use in case.accepted_uses(suspect)
+        ):
+            step, place = seen[0].action.index, seen[0].leaf.field if seen[0].leaf else ""
+            evidence = f"{suspect} identifies another kind of thing: it is {place} in the result of step {step} ({seen[0].action.tool})"
+            return Finding(
+                "wrong_entity", evidence, suspect.field, (step,), 0.6 if case.symptom == "unknown" else 0.92
+            )
+    return None
+
+
+@rule("unsupplied-id", "not_found", "invalid_id", "unknown")
+def unsupplied_id(case: Case) -> Finding | None:
+    """The identifier appears nowhere earlier: not in the request, not in any result.
+
+    Fails: `get_ticket(id="T-1001")` as the first step, with no such id in the request
+    Works: `search_tickets(query="printer")`, then `get_ticket` with an id from the result
+    """
+    for suspect in case.suspects:
+        if case.symptom == "unknown" and not (suspect.wants_id and _replaced_later(case, suspect)):
+            continue
+        if is_unsupplied(case, suspect):
+            failed_lookups = [
+                other for other in case.history.before(case.action, "look")[:1] if other.refusal
+            ]
+            cause = next((other.index for other in failed_lookups if other.tool != case.action.tool), None)
+            evidence = f"{suspect} appears neither in the request nor in any earlier result"
+            return Finding("invented_id", evidence, suspect.field, caused_by=cause)
+    return None
+
+
+@rule("supplied-id", "not_found", "invalid_id")
+def supplied_id(case: Case) -> Finding | None:
+    """The user or a result supplied the identifier, and nothing answers to it.
+
+    Fails: `get_order(id="A-77")`, as the user wrote it, answered "order not found"
+    Works: `list_orders()` to find the order, or asking the user
+    """
+    for suspect in sorted(case.suspects, key=lambda suspect: bool(case.accepted_uses(suspect))):
+        if seen := case.sightings(suspect):
+            step = seen[-1].action.index
+            return Finding(
+                "not_found",
+                f"{suspect} came from the result of step {step}, but {case.says}",
+                suspect.field,
+                (step,),
+            )
+        if case.history.user_gave(suspect.value, case.action):
+            return Finding("not_found", f"{suspect} came from the user, but {case.says}", suspect.field)
+    return None
+
+
+def is_unsupplied(case: Case, suspect: Suspect) -> bool:
+    history, value = case.history, suspect.value
+    if value.lower() in case.taxonomy.signs["arguments.self_aliases"]:
+        return False
+    if history.user_gave(value, case.action) or case.sightings(suspect) or case.accepted_uses(suspect):
+        return False
+    return not history.hinted(value, case.action)
+
+
+def _replaced_later(case: Case, suspect: Suspect) -> bool:
+    """With no reason given, an unknown id is at fault unless a call that worked kept it."""
+    if accepted := repair_of(case.action, case.history, suspect.field):
+        return all(str(leaf.value) != suspect.value for leaf in accepted.leaves)
+    return case.message.status is None and case.action.role.effect != "create"
+
+
+def _as_name(case: Case, suspect: Suspect, *, single_word: bool = False) -> Finding | None:
+    seen = case.sightings(suspect) or case.history.sightings(suspect.value, case.action, later=True)
+    if any(_shows_id(case, sighting, suspect) for sighting in seen):
+        return None
+    for sighting in seen:
+        if (
+            sighting.leaf
+            and case.history.is_name(sighting)
+            and case.is_pointer(suspect)
+            and sighting.leaf.key != suspect.key
+        ):
+            real = case.history.record_id(sighting.leaf.record, suspect.key)
+            if real is not None and str(real) != suspect.value:
+                step = sighting.action.index
+                evidence = f"{suspect} is the name of {real} in the result of step {step}, not its id"
+                remedy = f"Send {quote(real)}, which step {step} shows for that name."
+                return Finding("name_as_id", evidence, suspect.field, (step,), 0.98, remedy=remedy)
+    takes_id = suspect.wants_id or "email" in suspect.field.lower() or case.symptom in ("email", "invalid_id")
+    if takes_id and is_placeholder(suspect.value):
+        return Finding(
+            "invented_id", f"{suspect} is a placeholder, not an identifier", suspect.field, certainty=0.95
+        )
+    words = suspect.value.replace("'", "").split()
+    is_phrase = (
+        len(words) > 1
+        and sum(word.isalpha() for word in words) * 2 > len(words)
+        and not {"at", "dot"} & set(words)
+    )
+    from_request = (
+        suspect.wants_id
+        and suspect.value.isalpha()
+        and not suspect.value.isupper()
+        and case.history.user_gave(suspect.value, case.action)
+    )
+    if takes_id and "@" not in suspect.value and (is_phrase or single_word or from_request):
+        return Finding(
+            "name_as_id",
+            f"{suspect} is a name or a description, not an identifier",
+            suspect.field,
+            certainty=0.95,
+        )
+    return None
+
+
+def _shows_id(case: Case, sighting: Sighting, suspect: Suspect) -> bool:
+    if sighting.leaf is None or (case.history.is_name(sighting) and sighting.leaf.key != suspect.key):
+        return False
+    return (
+        sighting.leaf.key == suspect.key
+        or kind_of(sighting.leaf.key, case.taxonomy) == "identifier"
+        or looks_like_id(suspect.value)
+    )
+
+
+def _other_container(case: Case, suspect: Suspect, sighting: Sighting) -> str | None:
+    """How the sighting's container differs from the one in the call, if it does."""
+    seen_in = {**(sighting.leaf.record if sighting.leaf else {})}
+    if isinstance(sighting.action.arguments, dict):
+        seen_in = {**sighting.action.arguments, **seen_in}
+    aliases = case.taxonomy.signs["arguments.self_aliases"]
+    for container in pointers(case.action, case.taxonomy):
+        there = seen_in.get(container.key)
+        if container.key != suspect.key and isinstance(there, str | int) and str(there) != container.value:
+            if container.value in aliases and _is_primary(case, str(there)):
+                continue
+            return f"under {container.key} {quote(there)}, not {quote(container.value)}"
+    return None
+
+
+def _is_primary(case: Case, value: str) -> bool:
+    seen = case.history.sightings(value, case.action)
+    return any(sighting.leaf and sighting.leaf.record.get("primary") is True for sighting in seen)

@@ -1,0 +1,88 @@
+"""Where the message is hidden, the call that later worked shows what was wrong."""
+
+from tracelens.classify.actions import Action
+from tracelens.classify.attempts import repair_of
+from tracelens.classify.case import Case, Finding
+from tracelens.classify.keys import POINTERS, kind_of
+from tracelens.classify.rules.registry import rule
+from tracelens.classify.values import Leaf, json_type, quote
+
+_CERTAINTY = 0.8
+
+
+@rule("repair-shows-fault", "unknown")
+def repair_shows_fault(case: Case) -> Finding | None:
+    """The tool gives no reason, but a later attempt worked, and what it changed is the fault.
+
+    Fails: `search(limit=5000)`, answered "Request failed"
+    Works: `search(limit=100)`
+    """
+    if not (repair := repair_of(case.action, case.history)):
+        return None
+    if repair.arguments == case.action.arguments:
+        evidence = f"the same call worked in step {repair.index}, with nothing changed in between"
+        return Finding("server_error", evidence, steps=(repair.index,), certainty=_CERTAINTY)
+    if not (
+        difference := _reshaped(case.action, repair)
+        or _respelled(case, repair)
+        or _fields_changed(case.action, repair)
+    ):
+        return None
+    subtype, field, change = difference
+    evidence = f"the call worked in step {repair.index} once {field} {change}"
+    return Finding(subtype, evidence, field, (repair.index,), _CERTAINTY)
+
+
+def _reshaped(failed: Action, repair: Action) -> tuple[str, str, str] | None:
+    if not (isinstance(failed.arguments, dict) and isinstance(repair.arguments, dict)):
+        return None
+    for key, value in failed.arguments.items():
+        new_type = json_type(repair.arguments.get(key, value))
+        if new_type != json_type(value) and _is_retyped(value, repair.arguments[key]):
+            return "wrong_type", key, f"was sent as {new_type}, not {json_type(value)}"
+    return None
+
+
+def _is_retyped(old: object, new: object) -> bool:
+    """A name that became a number was looked up, not retyped."""
+    return not (isinstance(old, str) and type(new) is int) or old.strip().lstrip("-").isdecimal()
+
+
+def _respelled(case: Case, repair: Action) -> tuple[str, str, str] | None:
+    now = {leaf.path: leaf.value for leaf in repair.leaves}
+    for leaf in case.action.leaves:
+        if leaf.path in now and now[leaf.path] != leaf.value:
+            if subtype := _kind_of_change(case, leaf, now[leaf.path], repair):
+                return subtype, leaf.field, f"was {quote(now[leaf.path])}, not {quote(leaf.value)}"
+    return None
+
+
+def _kind_of_change(case: Case, old: Leaf, new: object, repair: Action) -> str | None:
+    kind = kind_of(old.key, case.taxonomy)
+    if kind == "time":
+        return "datetime"
+    if kind in POINTERS or (isinstance(new, str) and case.history.sightings(new, repair)):
+        return "wrong_entity"
+    if not (isinstance(old.value, str) and isinstance(new, str)):
+        return "range"
+    if len(old.value) > 40 and len(new) < len(old.value) * 0.7:
+        return "range"
+    if old.value.replace("_", "").isalpha() and new.replace("_", "").isalpha():
+        return "invalid_enum"
+    return None if kind in ("prose", "name") else "syntax"
+
+
+def _fields_changed(failed: Action, repair: Action) -> tuple[str, str, str] | None:
+    before, after = ({leaf.field: leaf for leaf in action.leaves} for action in (failed, repair))
+    added = [leaf for field, leaf in after.items() if field not in before]
+    dropped = [leaf for field, leaf in before.items() if field not in after]
+    for old in dropped:
+        if new := next((leaf for leaf in added if leaf.value == old.value), None):
+            subtype = "unknown_field" if len(new.path) == len(old.path) else "wrong_nesting"
+            return subtype, old.field, f"was sent as {new.field}"
+    if added:
+        return "missing_field", added[0].field, "was added"
+    if dropped:
+        in_list = isinstance(dropped[0].path[-1], int) if dropped[0].path else False
+        return "range" if in_list else "unknown_field", dropped[0].field, "was left out"
+    return None

@@ -1,0 +1,58 @@
+"""Rules that take the result at its word."""
+
+import re
+
+from tracelens.classify.case import Case, Finding
+from tracelens.classify.rules.form import missing_field_named
+from tracelens.classify.rules.registry import rule
+
+# Exceptions that a program's own mistakes raise, as opposed to those that pass on a refusal.
+_OWN_MISTAKE = re.compile(
+    r"""\b(?:Name|Type|Attribute|Key|Index|Value|ZeroDivision|Syntax|Indentation|Import|ModuleNotFound|Assertion|Reference
+          |Recursion|UnboundLocal|JSONDecode|Range|NoMethod|UnicodeDecode)Error\b
+        | \b(?:NullPointer|ClassCast|\w{0,20}IndexOutOfBounds)Exception\b
+        | \b[1-9]\d{0,5}\ (?:failed|failing)\b | ^(?:FAILED|FAIL|---\ FAIL)\b | \berror(?:\[E\d+\]|\ TS\d+)
+        | :\d+:\d+:\ (?:fatal\ )?error\b | ^panic:""",
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+@rule("program-crashed")
+def program_crashed(case: Case) -> Finding | None:
+    """The code or the tests that a tool ran failed by their own mistake, not through an API's refusal.
+
+    Fails: `python(code="print(totl)")`, answered with a NameError
+    Works: `python(code="print(total)")`
+    """
+    if not case.action.role.runs_code or (case.message.status and case.category != "other"):
+        return None
+    mistake = _OWN_MISTAKE.search(case.message.text)
+    if not mistake and not (case.symptom == "unknown" and case.message.words and not case.message.status):
+        return None
+    return Finding("program_failure", case.says, certainty=0.92 if mistake else 0.7)
+
+
+@rule("message-states-cause")
+def message_states_cause(case: Case) -> Finding | None:
+    """The message, or its status, names the cause, and the episode adds nothing.
+
+    Fails: `send_message(...)`, answered "429 Too Many Requests"
+    Works: the same call, later
+    """
+    if case.symptom == "unknown":
+        return None
+    subtype = case.taxonomy.symptoms[case.symptom].name
+    field = missing_field_named(case) if subtype == "missing_field" else None
+    if case.category in ("schema", "format", "resolution"):
+        field = field or case.named_field()
+    return Finding(subtype, f"{field} is at fault: {case.says}" if field else case.says, field)
+
+
+@rule("no-clue")
+def no_clue(case: Case) -> Finding:
+    """The step failed, and neither its message nor the episode says why.
+
+    Fails: `sync()`, answered "An error occurred"
+    Works: a tool that gives its reason
+    """
+    return Finding("unknown", f"{case.says}, and the episode shows no cause", certainty=0.4)

@@ -1,0 +1,239 @@
+"""Silent failures: accepted changes that the expected calls show to be wrong."""
+
+from collections import defaultdict
+
+from msgspec import Struct
+
+from tracelens.classify.actions import Action
+from tracelens.classify.case import Finding
+from tracelens.classify.history import NEARBY, History
+from tracelens.classify.keys import POINTERS, kind_of
+from tracelens.classify.matching import Difference, Matcher
+from tracelens.classify.roles import CHANGES
+from tracelens.classify.suspects import pointers
+from tracelens.classify.values import as_text, leaves, mentions, quote
+from tracelens.trace import Call
+
+WRONG_ARGUMENTS = "wrong-change"
+UNCALLED_FOR = "uncalled-for-change"
+SILENT_RULES = {
+    WRONG_ARGUMENTS: """An accepted change has other arguments than the expected call, and was not put right.
+
+    Fails: `create_event(start="…T14:00:00Z")`, where the task meant 14:00 in New York
+    Works: `create_event(start="…T14:00:00-05:00")`
+    """,
+    UNCALLED_FOR: """An accepted change answers to no expected call, and was not undone.
+
+    Fails: `cancel_order(id="o_1")`, where the task was to change its address
+    Works: `update_address(id="o_1", ...)`
+    """,
+}
+
+
+class Audit(Struct, gc=False):
+    """The accepted changes of an episode, held against the expected ones."""
+
+    findings: list[tuple[Action, str, Finding]]
+    """Each wrong change, with the id of its rule."""
+    undone: list[Call]
+    """The expected changes that no accepted call answers to."""
+
+
+def audit_changes(history: History) -> Audit:
+    toolbox = history.toolbox
+    expected = [
+        call
+        for call in history.episode.expected or ()
+        if toolbox.role(call.tool_name).effect in (*CHANGES, "unknown")
+    ]
+    wanted_tools = {call.tool_name for call in expected}
+    changes = [
+        action
+        for action in history.actions
+        if action.refusal is None
+        and (
+            action.role.effect in CHANGES or (action.tool in wanted_tools and action.role.effect == "unknown")
+        )
+        and (action.step.result is not None or action.step.ok)
+    ]
+    if not changes:
+        return Audit([], expected)
+    return _Auditor(history, expected).audit(changes)
+
+
+class _Auditor:
+    def __init__(self, history: History, expected: list[Call]) -> None:
+        self._history = history
+        self._matcher = Matcher(history)
+        self._open: dict[str, list[Call]] = defaultdict(list)
+        for call in expected:
+            self._open[call.tool_name].append(call)
+        self._met: dict[int, Call] = {}
+        self._excused: set[int] = set()
+
+    def audit(self, changes: list[Action]) -> Audit:
+        strays = []
+        for action in changes:
+            nearest = self._nearest(action)
+            if nearest and not nearest[1]:
+                self._meet(action, nearest[0])
+            else:
+                strays.append((action, nearest))
+        strays = [(action, nearest) for action, nearest in strays if not self._is_harmless(action)]
+        findings = []
+        # The closest calls choose their expected ones first; of equals, the last, whose effect stands.
+        for action, nearest in sorted(strays, key=lambda stray: (_distance(stray[1]), -stray[0].index)):
+            if action.index not in self._excused:
+                if nearest and not any(
+                    call is nearest[0] for call in self._open[nearest[0].tool_name][:NEARBY]
+                ):
+                    nearest = self._nearest(action)
+                if found := self._accuse(action, nearest):
+                    findings.append((action, *found))
+        findings = [found for found in findings if found[0].index not in self._excused]
+        return Audit(findings, [call for calls in self._open.values() for call in calls])
+
+    def _nearest(self, action: Action) -> tuple[Call, list[Difference]] | None:
+        calls = self._open.get(action.tool, [])[:NEARBY] or self._synonyms(action)
+        for call in calls:
+            if call.arguments == action.arguments:
+                return call, []
+        compared = [(call, self._matcher.differences(call.arguments, action)) for call in calls]
+        return min(compared, key=_distance, default=None)
+
+    def _synonyms(self, action: Action) -> list[Call]:
+        """Open calls of a tool that does the same to the same thing, as `patch_event` does for `update_event`."""
+        role = self._history.toolbox.role
+        same = (action.role.effect, action.role.nouns)
+        general = {"update", "patch", "edit", "modify", "create", "insert", "add", "delete", "remove"}
+        return [
+            call
+            for tool, calls in self._open.items()
+            if (role(tool).effect, role(tool).nouns) == same
+            and {role(tool).verb, action.role.verb} <= general
+            for call in calls[:NEARBY]
+        ]
+
+    def _meet(self, action: Action, call: Call) -> None:
+        self._open[call.tool_name].remove(call)
+        self._met[action.index] = call
+
+    def _is_harmless(self, action: Action) -> bool:
+        """Whether a change was later undone or overwritten by the right one, or only repeats it."""
+        history = self._history
+        if action.index in self._excused:
+            return True
+        if action.role.effect == "create":
+            for remover in history.after(action, "remove"):
+                if not remover.refusal and remover.index not in self._met and self._concerns(remover, action):
+                    self._excused.add(remover.index)
+                    return True
+            return False
+        group = f"tool:{action.tool}"
+        for other in history.after(action, group):
+            if (
+                other.index in self._met
+                and self._targets(other) == self._targets(action)
+                and action.role.effect != "remove"
+            ):
+                if isinstance(action.arguments, dict) and action.arguments.keys() <= other.arguments.keys():
+                    return True
+        return any(
+            other.index in self._met and other.arguments == action.arguments
+            for other in history.before(action, group)
+        )
+
+    def _targets(self, action: Action) -> list[str]:
+        """The thing that a change acts on: its identifiers of the tool's own kind, else all at the top level."""
+        found = [target for target in pointers(action, self._history.taxonomy) if target.field == target.key]
+        own = [target for target in found if target.nouns & action.role.nouns]
+        return sorted(target.value for target in own or found)
+
+    def _concerns(self, later: Action, action: Action) -> bool:
+        """Whether a later call acts on what `action` made or changed."""
+        targets = self._targets(later)
+        if action.role.effect != "create":
+            return bool(targets) and targets == self._targets(action)
+        result = as_text(action.step.result)
+        made = [
+            target
+            for target in targets
+            if mentions(result, target) and not self._history.sightings(target, action)
+        ]
+        return bool(made) or (
+            bool(targets) and later.role.nouns == action.role.nouns and targets == self._targets(action)
+        )
+
+    def _accuse(
+        self, action: Action, nearest: tuple[Call, list[Difference]] | None
+    ) -> tuple[str, Finding] | None:
+        if nearest is None:
+            evidence = f"{action.tool} made a change that none of the expected calls makes"
+            if targets := self._targets(action):
+                evidence = f"{action.tool} changed {quote(targets[0])}, which none of the expected calls does"
+            return UNCALLED_FOR, Finding("wrong_tool", evidence, certainty=0.85)
+        call, differences = nearest
+        self._meet(action, call)
+        del self._met[action.index]
+        standing = [difference for difference in differences if not self._put_right(action, difference)]
+        if not standing:
+            return None
+        subtype, difference = min(
+            ((self._subtype(found), found) for found in standing), key=lambda pair: pair[0]
+        )
+        sent = "was left out" if difference.sent is None else f"was {quote(difference.sent)}"
+        evidence = f"{difference.field} {sent}, but the task meant {quote(difference.meant)}"
+        return WRONG_ARGUMENTS, Finding(subtype, evidence, difference.field, certainty=0.9)
+
+    def _put_right(self, action: Action, difference: Difference) -> bool:
+        """Whether a later change to the same thing sets the field as it was meant."""
+        for effect in ("change", "move", "create"):
+            for later in self._history.after(action, effect):
+                if (
+                    later.refusal
+                    or later.index in self._met
+                    or (later.tool == action.tool and effect == "create")
+                ):
+                    continue
+                if self._concerns(later, action) and self._supplies(later, difference):
+                    self._excused.add(later.index)
+                    return True
+        return False
+
+    def _supplies(self, later: Action, difference: Difference) -> bool:
+        meant: object = difference.meant
+        for part in reversed(difference.path):
+            meant = {part: meant} if isinstance(part, str) else [meant]
+        if (
+            isinstance(meant, dict)
+            and isinstance(later.arguments, dict)
+            and difference.path[0] in later.arguments
+        ):
+            if not self._matcher.differences(meant, later):
+                return True
+        # Another tool may name the field otherwise, as `add_attendee(email=...)` does for `attendees`.
+        lacking = {str(leaf.value) for leaf in leaves(difference.meant)} - {
+            str(leaf.value) for leaf in leaves(difference.sent)
+        }
+        given = {str(leaf.value) for leaf in later.leaves}
+        return bool(lacking) and lacking <= given and all(len(value) > 3 for value in lacking)
+
+    def _subtype(self, difference: Difference) -> str:
+        kind = kind_of(difference.key, self._history.taxonomy)
+        parent_is_time = (
+            len(difference.path) > 1 and kind_of(str(difference.path[-2]), self._history.taxonomy) == "time"
+        )
+        return (
+            "wrong_entity"
+            if kind in POINTERS
+            else "wrong_time"
+            if kind == "time" or parent_is_time
+            else "wrong_value"
+        )
+
+
+def _distance(compared: tuple[Call, list[Difference]] | None) -> int:
+    """A wrong top-level argument weighs more than the details within one."""
+    if compared is None:
+        return 1 << 30
+    return len({difference.path[0] for difference in compared[1]}) * 10 + len(compared[1])

@@ -1,0 +1,131 @@
+"""Which argument a refusal is about."""
+
+import re
+
+from msgspec import Struct
+
+from tracelens.classify.actions import Action
+from tracelens.classify.keys import POINTERS, kind_of, looks_like_id, nouns_of
+from tracelens.classify.values import Leaf, mentions, parse_time, quote
+from tracelens.taxonomy import Taxonomy
+from tracelens.taxonomy.words import name_words, singular
+
+_LONGEST_VALUE = 200
+_MOST_SUSPECTS = 8
+_TOKEN = re.compile(r"""["'`]([^"'`\n]{2,80})["'`]|([\w@][\w.@/-]{1,120}\w)""")
+_PIECES = re.compile(r"[\w.@%-]{2,80}")
+
+
+class Suspect(Struct, gc=False):
+    """A value in the call that points at something."""
+
+    field: str
+    key: str
+    value: str
+    nouns: frozenset[str]
+    """The kind of thing that it should point at."""
+    wants_id: bool
+    named: bool = False
+    """The message singles it out."""
+
+    def __str__(self) -> str:
+        return f"{self.field} {quote(self.value)}"
+
+
+def pointers(action: Action, taxonomy: Taxonomy) -> list[Suspect]:
+    """The arguments that are identifiers or references by their key."""
+    return [
+        _suspect(leaf, action, taxonomy)
+        for leaf in _scalars(action)
+        if kind_of(leaf.key, taxonomy) in POINTERS
+    ]
+
+
+def suspects(action: Action, message: str, taxonomy: Taxonomy) -> list[Suspect]:
+    """The values that the message quotes; else those whose kind it names; else every identifier."""
+    lowered = message.lower()
+    scalars = _scalars(action)
+    quoted = [
+        _suspect(leaf, action, taxonomy, named=True)
+        for leaf in scalars
+        if mentions(lowered, str(leaf.value).lower())
+        and (
+            kind_of(leaf.key, taxonomy) in POINTERS
+            or (len(str(leaf.value)) > 2 and not parse_time(leaf.value))
+        )
+    ]
+    embedded = _embedded(action, message)
+    quoted = quoted or [suspect for suspect in embedded if suspect.named]
+    candidates = quoted or pointers(action, taxonomy) + embedded
+    if not candidates:
+        candidates = [
+            _suspect(leaf, action, taxonomy)
+            for leaf in scalars
+            if looks_like_id(leaf.value) and not parse_time(leaf.value)
+        ]
+    # "Event e1 not found in calendar c1" is about the event: the noun that comes first.
+    message_nouns = [singular(word) for word in name_words(message.rpartition("rror")[2] or message)]
+    for noun in message_nouns:
+        if about := [suspect for suspect in candidates if noun in suspect.nouns]:
+            return [_named(suspect) for suspect in about[:_MOST_SUSPECTS]]
+    return sorted(candidates, key=lambda suspect: not suspect.wants_id)[:_MOST_SUSPECTS]
+
+
+def _named(suspect: Suspect) -> Suspect:
+    suspect.named = True
+    return suspect
+
+
+def _scalars(action: Action) -> list[Leaf]:
+    return [
+        leaf
+        for leaf in action.leaves[:200]
+        if type(leaf.value) in (str, int) and 0 < len(str(leaf.value)) <= _LONGEST_VALUE
+        if not _holds_others(leaf, action)
+    ]
+
+
+def _holds_others(leaf: Leaf, action: Action) -> bool:
+    """Code, queries and request paths are no values themselves; they contain them."""
+    if not isinstance(leaf.value, str):
+        return False
+    if leaf.key in ("url", "endpoint") or (leaf.key == "path" and "method" in leaf.record):
+        return leaf.value.count("/") > 1
+    return action.role.generic and leaf.key in (
+        "command",
+        "cmd",
+        "code",
+        "script",
+        "sql",
+        "query",
+        "statement",
+    )
+
+
+def _suspect(leaf: Leaf, action: Action, taxonomy: Taxonomy, *, named: bool = False) -> Suspect:
+    nouns = nouns_of(leaf.key, taxonomy)
+    if not nouns:
+        parents = [part for part in leaf.path if isinstance(part, str)][:-1]
+        nouns = (parents and nouns_of(parents[-1], taxonomy)) or action.role.nouns
+    wants_id = kind_of(leaf.key, taxonomy) == "identifier"
+    return Suspect(leaf.field or "the argument", leaf.key, str(leaf.value), nouns, wants_id, named)
+
+
+def _embedded(action: Action, message: str) -> list[Suspect]:
+    """Values inside code, queries and paths: those that the message repeats, else those that look like ids."""
+    found: dict[str, Suspect] = {}
+    for leaf in action.leaves[:200]:
+        if not _holds_others(leaf, action):
+            continue
+        text = leaf.value[:5000]
+        for in_quotes, bare in _TOKEN.findall(message):
+            token = in_quotes or bare
+            marked = (
+                in_quotes or not token.isalpha() or f": {token}:" in message or f"{token} does not" in message
+            )
+            if marked and not (token.isdecimal() and len(token) == 3) and mentions(text, token):
+                found[token] = Suspect(leaf.field, leaf.key, token, frozenset(), wants_id=False, named=True)
+        for token in _PIECES.findall(text):
+            if looks_like_id(token) and not parse_time(token) and token not in found:
+                found[token] = Suspect(leaf.field, leaf.key, token, frozenset(), wants_id=False)
+    return list(found.values())

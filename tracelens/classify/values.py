@@ -1,0 +1,153 @@
+"""Walking, parsing and quoting the JSON values of a trace."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+_LONGEST_REPR = 200_000
+_DEEPEST = 40
+_QUOTE_LENGTH = 70
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+_decode = msgspec.json.Decoder().decode
+_encode = msgspec.json.Encoder(enc_hook=str).encode
+
+
+class Leaf(msgspec.Struct, gc=False):
+    """A scalar and its place."""
+
+    path: tuple[str | int, ...]
+    key: str
+    """The nearest key above it."""
+    value: Any
+    record: dict[str, Any]
+    """The object that holds that key."""
+
+    @property
+    def field(self) -> str:
+        return field_path(self.path)
+
+
+def field_path(path: Iterable[str | int]) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")
+
+
+def leaves(value: Any, *, parse_strings: bool = False) -> list[Leaf]:
+    """Every scalar in document order; with `parse_strings`, also those of JSON held in strings."""
+    found: list[Leaf] = []
+
+    def walk(node: Any, path: tuple[str | int, ...], key: str, record: dict[str, Any]) -> None:
+        if parse_strings and isinstance(node, str) and node[:1] in "{[":
+            node = parse_structure(node) or node
+        if len(path) > _DEEPEST:
+            return
+        if isinstance(node, dict):
+            for name, child in node.items():
+                walk(child, (*path, str(name)), str(name), node)
+        elif isinstance(node, list | tuple):
+            for position, child in enumerate(node):
+                walk(child, (*path, position), key, record)
+        else:
+            found.append(Leaf(path, key, node, record))
+
+    walk(value, (), "", {})
+    return found
+
+
+def parse_structure(text: str) -> dict[str, Any] | list[Any] | None:
+    """The object or list that `text` spells in JSON or as a Python literal."""
+    try:
+        value = _decode(text)
+    except (ValueError, RecursionError):
+        value = parse_literal(text)
+    return value if isinstance(value, dict | list) else None
+
+
+def parse_literal(text: str) -> Any:
+    if len(text) > _LONGEST_REPR:
+        return None
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        pass
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None
+
+
+def parse_time(value: Any) -> datetime | None:
+    """The date or time that an ISO 8601 string spells."""
+    if not (isinstance(value, str) and _ISO_DATE.match(value)):
+        return None
+    try:
+        return datetime.fromisoformat(value)
+    except ValueError:
+        return None
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    try:
+        return _encode(value).decode()
+    except (TypeError, ValueError, OverflowError):
+        return ascii(value)
+
+
+def find_word(text: str, word: str) -> int:
+    """Where `word` stands in `text` on its own, not as part of a longer name; else -1."""
+    position = text.find(word) if word else -1
+    for _ in range(200):
+        if position < 0:
+            break
+        end = position + len(word)
+        joined_before = _joins(text[position - 1 : position]) and text[position - 2 : position] != "\\n"
+        if not (joined_before and _joins(word[0])) and not (_joins(text[end : end + 1]) and _joins(word[-1])):
+            return position
+        position = text.find(word, position + 1)
+    return -1
+
+
+def mentions(text: str, word: str) -> bool:
+    return word in text and find_word(text, word) >= 0
+
+
+def _joins(character: str) -> bool:
+    return character.isascii() and (character.isalnum() or character == "_")
+
+
+def shorten(text: str, length: int) -> str:
+    """One line of at most `length` characters."""
+    line = " ".join(text[: length * 4].split())
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def quote(value: Any) -> str:
+    """A value as evidence shows it."""
+    if isinstance(value, str):
+        return f'"{shorten(value, _QUOTE_LENGTH)}"'
+    return shorten(as_text(value), _QUOTE_LENGTH)
+
+
+def listed(items: Sequence[object], most: int = 5) -> str:
+    return ", ".join(map(str, items[:most])) + (", …" if len(items) > most else "")
+
+
+def json_type(value: Any) -> str:
+    names = {
+        type(None): "null",
+        bool: "boolean",
+        int: "integer",
+        float: "number",
+        str: "string",
+        dict: "object",
+    }
+    return names.get(type(value), "array")

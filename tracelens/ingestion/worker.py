@@ -1,0 +1,83 @@
+"""The shard function. The main process, local workers and a cluster's workers all run this one."""
+
+import tempfile
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from msgspec import Struct
+
+from tracelens.classify import Correction, diagnose
+from tracelens.diagnosis import Diagnosis
+from tracelens.errors import DatabaseError
+from tracelens.readers import Notice, ReadOptions, Record, Shard, read_shard
+from tracelens.store.batch import Batch, Rejected, Stretch
+from tracelens.store.parts import PartWriter, as_parquet, content_key
+from tracelens.taxonomy import Taxonomy, load_taxonomy
+from tracelens.trace import Episode
+
+Corrections = Mapping[str, Mapping[int, Correction]]
+"""By the content key of the episode, then by step."""
+
+
+class Job(Struct):
+    """What all the shards of a run have in common."""
+
+    options: ReadOptions
+    taxonomy_directory: str | None
+    taxonomy_digest: str | None
+    corrections: Corrections
+    parts_directory: str
+    parquet: bool
+
+
+def judge_shards(job: Job, name: str, shards: list[Shard]) -> Batch:
+    taxonomy = _taxonomy(job.taxonomy_directory, job.taxonomy_digest)
+    writer = PartWriter()
+    stretches, rejects, warnings = [], [], {}
+    for shard in shards:
+        source = shard.source_name
+        stretch = Stretch(
+            source, shard.start, shard.end, shard.first_line + shard.lines, shard.checksum, 0, []
+        )
+        for item in read_shard(shard, job.options):
+            if isinstance(item, Record):
+                diagnosis = judge(item.episode, taxonomy, job.corrections)
+                stretch.digests.append(writer.add(item.episode, diagnosis, source, item.line))
+                stretch.step_count += len(item.episode.steps)
+                for warning in diagnosis.warnings:
+                    warnings[f"{source}: {warning}"] = None
+            elif isinstance(item, Notice):
+                warnings[f"{source}: {item.message}"] = None
+            else:
+                rejects.append(Rejected(source, item.line, item.cause, item.excerpt))
+        stretches.append(stretch)
+    directory = Path(job.parts_directory)
+    try:
+        if job.parquet:
+            with tempfile.TemporaryDirectory() as scratch:
+                parts = as_parquet(writer.write(Path(scratch), name), directory)
+        else:
+            parts = writer.write(directory, name)
+    except OSError as error:
+        raise DatabaseError(
+            f"cannot write to {directory}: {error.strerror}; what was stored before is intact"
+        ) from None
+    return Batch(parts, stretches, rejects, list(warnings))
+
+
+def judge(episode: Episode, taxonomy: Taxonomy, corrections: Corrections) -> Diagnosis:
+    """The diagnosis, or a record of why there is none: one odd episode must not stop a run."""
+    try:
+        return diagnose(episode, taxonomy, corrections.get(content_key(episode)) if corrections else None)
+    except Exception as error:
+        warning = (
+            f"the classifier crashed ({type(error).__name__}: {error}); please report it with this episode"
+        )
+        return Diagnosis(failures=[], ambiguity=episode.ambiguity, warnings=(warning,))
+
+
+@lru_cache(maxsize=4)
+def _taxonomy(directory: str | None, digest: str | None) -> Taxonomy:
+    """`digest` is part of the key, as workers and notebooks outlive edits to the folder."""
+    return load_taxonomy(directory)

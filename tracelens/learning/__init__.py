@@ -1,0 +1,1 @@
+"""Training the linear models, and measuring the classifier against labels."""

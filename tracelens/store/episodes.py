@@ -1,0 +1,81 @@
+"""Reading stored episodes back, and replacing what the classifier said about them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import duckdb
+import msgspec
+
+from tracelens.store.parts import Parts, scan_sql
+from tracelens.trace import Call, Episode, Step
+
+_JUDGED_COLUMNS = (
+    "ambiguity", "ambiguity_inferred", "cause", "cause_evidence", "decisive_step", "patterns", "failure_count", "warnings"
+)  # fmt: skip
+_EPISODES = """
+    SELECT episode_key, step_count, toolset_key, expected, nullif(episode_id, episode_key) AS episode_id, model, task_id,
+        trial, if(ambiguity_inferred, NULL, ambiguity) AS ambiguity, success, outage, system, prompt, answer
+    FROM tracelens.episodes WHERE {which} ORDER BY episode_key"""
+_STEPS = """
+    SELECT tool_name, arguments, result, ok, user_message, turn
+    FROM tracelens.steps WHERE {which} ORDER BY episode_key, step_index"""
+
+
+def stored_episodes(
+    connection: duckdb.DuckDBPyConnection, key: str | None = None
+) -> Iterator[tuple[str, Episode]]:
+    """Every episode, or the one with `key`, with all that the classifier reads."""
+    which, parameters = ("true", []) if key is None else ("episode_key = ?", [key])
+    toolsets = dict(connection.execute("FROM toolsets").fetchall())
+    with connection.cursor() as episodes, connection.cursor() as steps:
+        step_rows = _rows(steps.execute(_STEPS.format(which=which), parameters))
+        names = [
+            column[0] for column in episodes.execute(_EPISODES.format(which=which), parameters).description
+        ]
+        for episode_key, step_count, toolset_key, expected, *fields in _rows(episodes):
+            yield (
+                episode_key,
+                Episode(
+                    steps=[
+                        Step(tool, _json(arguments), _json(result), *rest)
+                        for tool, arguments, result, *rest in islice(step_rows, step_count)
+                    ],
+                    tools=_json(toolsets.get(toolset_key)),
+                    expected=expected and msgspec.json.decode(expected, type=list[Call]),
+                    **dict(zip(names[4:], fields, strict=True)),
+                ),
+            )
+
+
+def replace_diagnoses(connection: duckdb.DuckDBPyConnection, batches: Sequence[Parts]) -> int:
+    """Within the caller's transaction, take over new diagnoses. Returns how many steps are now judged otherwise."""
+    for table in ("episodes", "failures"):
+        files = [parts.files[table] for parts in batches if table in parts.files]
+        rows = scan_sql(table, files, 0) if files else f"{table} LIMIT 0"
+        connection.execute(f"CREATE OR REPLACE TEMP TABLE new_{table} AS FROM {rows}")
+    affected = "episode_key IN (SELECT episode_key FROM new_episodes)"
+    [(changed,)] = connection.execute(
+        f"""SELECT count(*) FROM (FROM failures WHERE {affected}) AS was
+        FULL JOIN new_failures AS now USING (episode_key, step_index) WHERE was.subtype IS DISTINCT FROM now.subtype"""
+    ).fetchall()
+    assignments = ", ".join(f"{column} = now.{column}" for column in _JUDGED_COLUMNS)
+    was, now = (", ".join(f"{table}.{column}" for column in _JUDGED_COLUMNS) for table in ("episodes", "now"))
+    connection.execute(
+        f"""DELETE FROM failures WHERE {affected};
+        INSERT INTO failures BY NAME FROM new_failures;
+        UPDATE episodes SET {assignments} FROM new_episodes AS now
+        WHERE episodes.episode_key = now.episode_key AND ({was}) IS DISTINCT FROM ({now});
+        UPDATE steps SET failed = NOT failed WHERE {affected} AND failed != EXISTS (
+            FROM new_failures AS now WHERE now.episode_key = steps.episode_key AND now.step_index = steps.step_index)"""
+    )
+    return int(changed)
+
+
+def _rows(cursor: duckdb.DuckDBPyConnection) -> Iterator[tuple[Any, ...]]:
+    while rows := cursor.fetchmany(512):
+        yield from rows
+
+
+def _json(text: str | None) -> Any:
+    return None if text is None else msgspec.json.decode(text)

@@ -1,0 +1,33 @@
+"""The counts that `classify` ends with. They need no frame library, so that small runs stay quick."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from tracelens.diagnosis import CATEGORIES
+from tracelens.store.connection import connect
+
+_COUNTS = f"""
+    WITH by_episode AS (
+        SELECT model, ambiguity, ambiguity_inferred, count(*) AS episodes, sum(step_count) AS steps
+        FROM episodes GROUP BY ALL),
+    by_failure AS (
+        SELECT model, ambiguity, ambiguity_inferred, count_if(silent) AS silent,
+            {", ".join(f"count_if(category = '{category}') AS {category}_" for category in CATEGORIES)}
+        FROM failures GROUP BY ALL)
+    SELECT model, ambiguity, ambiguity_inferred, episodes, steps, silent, {"_, ".join(CATEGORIES)}_
+    FROM (FROM by_episode UNION ALL BY NAME FROM by_failure)"""
+
+
+class Counts(NamedTuple):
+    model: str | None
+    ambiguity: str | None
+    inferred: bool
+    numbers: tuple[int, ...]
+    """Episodes, steps, silent failures, then the failures of each category."""
+
+
+def count_groups(db: Path) -> list[Counts]:
+    """Rows to add up by model, or by level."""
+    with connect(db) as connection:
+        rows = connection.execute(_COUNTS).fetchall()
+    return [Counts(*row[:3], tuple(number or 0 for number in row[3:])) for row in rows]

@@ -1,0 +1,103 @@
+"""Cues: phrases that show a symptom in a message.
+
+A cue is words, where `a|b` is either word, `_` is any one word and `...` is up to six words of the same
+sentence. Cues are no regular expressions, so that a user's cue cannot make matching slow.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tracelens.taxonomy.words import NUMBER, STOP, message_words
+
+_LONGEST_GAP = 6
+
+
+class _Term(NamedTuple):
+    words: frozenset[str]
+    skips: range
+    """How many words may stand between the previous term and this one."""
+
+
+class Cue(NamedTuple):
+    symptom: str
+    terms: tuple[_Term, ...]
+    from_user: bool
+
+
+class CueMatch(NamedTuple):
+    cue: Cue
+    start: int
+    end: int
+
+
+def parse_cue(phrase: str, symptom: str, *, from_user: bool) -> Cue:
+    """Raises ValueError with the reason for a phrase that cannot match."""
+    terms: list[_Term] = []
+    fewest = most = 0
+    for part in phrase.split():
+        if part == "...":
+            most += _LONGEST_GAP
+        elif part == "_":
+            fewest, most = fewest + 1, most + 1
+        else:
+            for words in _choices(part):
+                terms.append(_Term(words, range(fewest, most + 1)))
+                fewest = most = 0
+    if not terms:
+        raise ValueError("it has no words")
+    return Cue(symptom, tuple(terms), from_user)
+
+
+def _choices(part: str) -> list[frozenset[str]]:
+    if part == NUMBER:
+        return [frozenset({NUMBER})]
+    if "|" not in part:
+        return [frozenset({word}) for word in message_words(part)]
+    if part.isascii() and part.islower() and part.replace("|", "").isalpha():
+        return [frozenset(part.split("|"))]
+    options = [message_words(option) for option in part.split("|")]
+    if any(len(option) != 1 for option in options):
+        raise ValueError(f"each choice in {part!r} must be one word")
+    return [frozenset(option[0] for option in options)]
+
+
+class CueIndex:
+    """All cues, by their first word."""
+
+    def __init__(self, cues: Iterable[Cue]) -> None:
+        self._by_first_word: dict[str, list[Cue]] = defaultdict(list)
+        for cue in cues:
+            for word in cue.terms[0].words:
+                self._by_first_word[word].append(cue)
+
+    def find(self, words: Sequence[str]) -> list[CueMatch]:
+        """The matches, less those that overlap one with more words: "tool not found" beats "not found"."""
+        matches = [
+            CueMatch(cue, start, end)
+            for start, word in enumerate(words)
+            for cue in self._by_first_word.get(word, ())
+            if (end := _match_end(cue, words, start))
+        ]
+        return [match for match in matches if not any(_beats(other, match) for other in matches)]
+
+
+def _match_end(cue: Cue, words: Sequence[str], start: int) -> int | None:
+    ends = {start + 1}
+    for term in cue.terms[1:]:
+        ends = {
+            end + skip + 1
+            for end in ends
+            for skip in term.skips
+            if end + skip < len(words)
+            and words[end + skip] in term.words
+            and STOP not in words[end : end + skip]
+        }
+        if not ends:
+            return None
+    return min(ends)
+
+
+def _beats(one: CueMatch, other: CueMatch) -> bool:
+    overlap = one.start < other.end and other.start < one.end
+    return overlap and (one.cue.from_user, len(one.cue.terms)) > (other.cue.from_user, len(other.cue.terms))

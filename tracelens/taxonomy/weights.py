@@ -1,0 +1,95 @@
+"""The two linear models as plain weights: "did it fail?", and "what is the symptom?".
+
+The file is a JSON header line, then one line per feature: its name, its weight for failure, and
+`symptom:weight` pairs, separated by tabs. Reading it needs neither scikit-learn nor pickle.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import msgspec
+
+from tracelens.errors import InputError
+from tracelens.taxonomy.cues import CueMatch
+
+OK = "ok"
+"""The label of a result that is no failure."""
+BIAS = "<bias>"
+_STEM_LENGTH = 5
+_OPENING_WORDS = 4
+
+
+class Header(msgspec.Struct, forbid_unknown_fields=True):
+    symptoms: list[str]
+    corrected: dict[str, str] = {}
+    """The label that a user gave to a message, by its words."""
+
+
+def features(words: Sequence[str], matches: Iterable[CueMatch]) -> list[str]:
+    """The features of a message, sorted so that sums come out the same in every process."""
+    found = {*words, *map(" ".join, pairwise(("^", *words, "$")))}
+    found.update(word[:_STEM_LENGTH] + "~" for word in words if len(word) > _STEM_LENGTH)
+    found.update("^^" + word for word in words[:_OPENING_WORDS])
+    found.add(f"<length {len(words).bit_length()}>")
+    for match in matches:
+        found.update((f"<cue {match.cue.symptom}>", f"<cue at {match.start.bit_length()}>"))
+    return sorted(found)
+
+
+def feature_value(name: str, count: int) -> float:
+    """Words count for less in a long message; cues keep their weight."""
+    return 0.5 if name[0] == "<" else 1 / math.sqrt(count)
+
+
+class Weights:
+    def __init__(self, header: Header, rows: Mapping[str, str]) -> None:
+        self.header = header
+        # Rows are parsed when first used: a run meets few of them.
+        self._rows = rows
+        self._parsed: dict[str, tuple[float, list[tuple[int, float]]]] = {}
+
+    @classmethod
+    def read(cls, path: Path) -> "Weights":
+        try:
+            head, *lines = path.read_text(encoding="utf-8").splitlines()
+            return cls(msgspec.json.decode(head, type=Header), dict(line.split("\t", 1) for line in lines))
+        except (OSError, ValueError) as error:
+            raise InputError(f"{path}: not a weights file from `tracelens train`: {error}") from None
+
+    @classmethod
+    def of(cls, header: Header, rows: Mapping[str, tuple[float, Mapping[int, float]]]) -> "Weights":
+        def spell(failure: float, symptoms: Mapping[int, float]) -> str:
+            return f"{failure:.2f}\t" + " ".join(
+                f"{index}:{weight:.2f}" for index, weight in symptoms.items()
+            )
+
+        return cls(header, {name: spell(*row) for name, row in sorted(rows.items())})
+
+    def write(self, path: Path) -> None:
+        lines = [msgspec.json.encode(self.header).decode(), *map("\t".join, self._rows.items())]
+        path.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
+
+    def predict(self, names: Sequence[str]) -> tuple[float, dict[str, float]]:
+        """The chance of failure and, given a failure, the chance of each symptom."""
+        failure = 0.0
+        scores = [0.0] * len(self.header.symptoms)
+        for name in (BIAS, *names):
+            if name in self._rows:
+                value = 1.0 if name == BIAS else feature_value(name, len(names))
+                failure_weight, symptom_weights = self._parsed.get(name) or self._parse(name)
+                failure += failure_weight * value
+                for index, weight in symptom_weights:
+                    scores[index] += weight * value
+        highest = max(scores)
+        odds = [math.exp(score - highest) for score in scores]
+        total = sum(odds)
+        chances = {symptom: odd / total for symptom, odd in zip(self.header.symptoms, odds, strict=True)}
+        return (1 + math.tanh(failure / 2)) / 2, chances
+
+    def _parse(self, name: str) -> tuple[float, list[tuple[int, float]]]:
+        failure, pairs = self._rows[name].split("\t")
+        split_pairs = (pair.split(":") for pair in pairs.split())
+        self._parsed[name] = float(failure), [(int(index), float(weight)) for index, weight in split_pairs]
+        return self._parsed[name]
