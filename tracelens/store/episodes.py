@@ -7,6 +7,7 @@ from typing import Any
 import duckdb
 import msgspec
 
+from tracelens.store.connection import fetched_rows
 from tracelens.store.parts import Parts, scan_sql
 from tracelens.trace import Call, Episode, Step
 
@@ -29,11 +30,11 @@ def stored_episodes(
     which, parameters = ("true", []) if key is None else ("episode_key = ?", [key])
     toolsets = dict(connection.execute("FROM toolsets").fetchall())
     with connection.cursor() as episodes, connection.cursor() as steps:
-        step_rows = _rows(steps.execute(_STEPS.format(which=which), parameters))
+        step_rows = fetched_rows(steps.execute(_STEPS.format(which=which), parameters))
         names = [
             column[0] for column in episodes.execute(_EPISODES.format(which=which), parameters).description
         ]
-        for episode_key, step_count, toolset_key, expected, *fields in _rows(episodes):
+        for episode_key, step_count, toolset_key, expected, *fields in fetched_rows(episodes):
             yield (
                 episode_key,
                 Episode(
@@ -70,11 +71,6 @@ def replace_diagnoses(connection: duckdb.DuckDBPyConnection, batches: Sequence[P
             FROM new_failures AS now WHERE now.episode_key = steps.episode_key AND now.step_index = steps.step_index)"""
     )
     return int(changed)
-
-
-def _rows(cursor: duckdb.DuckDBPyConnection) -> Iterator[tuple[Any, ...]]:
-    while rows := cursor.fetchmany(512):
-        yield from rows
 
 
 def _json(text: str | None) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import duckdb
 
 from tracelens.errors import DatabaseError
-from tracelens.store.connection import connect
+from tracelens.store.connection import connect, fetched_rows
 
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 
@@ -33,23 +33,9 @@ def run_query(db: Path, query: str, *, write: bool = False) -> Iterator[Rows]:
                 raise DatabaseError(
                     "this statement does more than read; the database is read-only unless you pass --write"
                 )
-            relation = connection.sql(query)
-            yield Rows([], iter(())) if relation is None else _rows_of(relation)
+            cursor = connection.execute(query)
+            yield Rows([column[0] for column in cursor.description or ()], fetched_rows(cursor))
         except duckdb.Error as error:
             if "read-only mode" in str(error):
                 raise DatabaseError("the database is read-only unless you pass --write") from None
             raise DatabaseError(" ".join(str(error).partition("\n\nLINE")[0].split())) from None
-
-
-def _rows_of(relation: duckdb.DuckDBPyRelation) -> Rows:
-    columns, types = relation.columns, [str(sql_type) for sql_type in relation.types]
-    # Zoned timestamps would need pytz to become Python objects.
-    if any("TIME ZONE" in name for name in types):
-        casts = (f"#{at}::VARCHAR" if "TIME ZONE" in name else f"#{at}" for at, name in enumerate(types, 1))
-        relation = relation.project(", ".join(casts))
-
-    def rows() -> Iterator[tuple[Any, ...]]:
-        while batch := relation.fetchmany(1024):
-            yield from batch
-
-    return Rows(columns, rows())
