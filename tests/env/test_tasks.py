@@ -61,7 +61,8 @@ def test_the_expected_changes_succeed_and_nothing_less_or_more_does(family):
     assert (verdict.success, verdict.reward, len(verdict.unwanted)) == (False, 0, 1)
     if calls:
         verdict = replay(Client(family, 12), calls[:-1])
-        assert not verdict.success and verdict.missing and verdict.reward < 1
+        assert (verdict.success, len(verdict.missing), verdict.unwanted) == (False, 1, ())
+        assert verdict.reward < 1
 
 
 def test_tasks_run_from_one_call_to_eight():

@@ -78,7 +78,7 @@ def verify(goals: Sequence[Goal], before: Snapshot, world: World) -> Verdict:
         goal = next((goal for goal in missing if goal.kind == kind and _meets(goal, key, old, new)), None)
         if goal:
             missing.remove(goal)
-        else:
+        elif not any(goal.key == key and _is_half_done(goal, old, new) for goal in missing):
             unwanted.append(_describe(kind, key, old, new))
     share = 1 - len(missing) / len(goals) if goals else 1.0
     return Verdict(
@@ -109,6 +109,19 @@ def _meets(goal: Goal, key: str, old: Fields | None, new: Fields | None) -> bool
     if goal.key is None:
         return old is None and (_NEW_EVENT | goal.fields).items() <= new.items()
     return goal.key == key and new == (old or {}) | goal.fields
+
+
+def _is_half_done(goal: Goal, old: Fields | None, new: Fields | None) -> bool:
+    """Whether all that changed was asked for, though more was asked."""
+    if goal.fields is None or old is None or new is None:
+        return False
+    wanted = old | goal.fields
+    return all(
+        old[name] ^ value <= old[name] ^ wanted[name]
+        if isinstance(value, frozenset)
+        else value in (old[name], wanted[name])
+        for name, value in new.items()
+    )
 
 
 def _describe(kind: Kind, key: str, old: Fields | None, new: Fields | None) -> str:
