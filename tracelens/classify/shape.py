@@ -140,7 +140,8 @@ def _missing_field(parent: list[str | int], name: str, action: Action) -> Fault:
 
 def _unknown_field(parent: list[str | int], name: str, action: Action, *, certain: bool) -> Fault:
     field = field_path([*parent, name])
-    return Fault("unknown_field", field, f"{field} is not in the schema of {action.tool}", certain=certain)
+    value = next((leaf.value for leaf in action.leaves if leaf.field == field), {})
+    return Fault("unknown_field", field, f"{field} is not in the schema of {action.tool}", "", value, certain)
 
 
 def _wrong_type(field: str, value: Any, types: list[str]) -> Fault:

@@ -28,7 +28,7 @@ def name_for_address(case: Case) -> Finding | None:
             word in case.message.text.lower() for word in ("array", "list", "object")
         ):
             continue
-        if finding := _as_name(case, suspect, single_word=wants_address and suspect.value.istitle()):
+        if finding := as_name(case, suspect, single_word=wants_address and suspect.value.istitle()):
             return finding
     return None
 
@@ -40,7 +40,7 @@ def name_as_id(case: Case) -> Finding | None:
     Fails: `list_events(calendarId="Platform Engineering")`
     Works: `list_events(calendarId="c_81f2")`, the id that `list_calendars` shows for that name
     """
-    found = (_as_name(case, suspect) for suspect in case.suspects if not case.accepted_uses(suspect))
+    found = (as_name(case, suspect) for suspect in case.suspects if not case.accepted_uses(suspect))
     return next(filter(None, found), None)
 
 
@@ -140,7 +140,7 @@ def _replaced_later(case: Case, suspect: Suspect) -> bool:
     return case.message.status is None and case.action.role.effect != "create"
 
 
-def _as_name(case: Case, suspect: Suspect, *, single_word: bool = False) -> Finding | None:
+def as_name(case: Case, suspect: Suspect, *, single_word: bool = False) -> Finding | None:
     seen = case.sightings(suspect) or case.history.sightings(suspect.value, case.action, later=True)
     if any(_shows_id(case, sighting, suspect) for sighting in seen):
         return None

@@ -1,0 +1,90 @@
+"""What can be known to be wrong with a call before it is sent.
+
+An objection stops a call, so these are stricter about proof than the rules that explain one afterwards.
+"""
+
+from tracelens.classify.case import Case, Finding
+from tracelens.classify.keys import is_placeholder
+from tracelens.classify.roles import CHANGES
+from tracelens.classify.rules.access import marked_as
+from tracelens.classify.rules.form import unknown_tool, unparseable_arguments
+from tracelens.classify.rules.lifecycle import remover_of
+from tracelens.classify.rules.origin import as_name, is_unsupplied
+from tracelens.classify.shape import Fault
+from tracelens.classify.suspects import Suspect, pointers
+from tracelens.classify.values import quote
+from tracelens.taxonomy.words import name_words
+
+
+def objection(case: Case) -> Finding | None:
+    """The first fault, in the taxonomy's order: schema, format, permission, resolution, ordering."""
+    if finding := unknown_tool.check(case) or unparseable_arguments.check(case):
+        return finding
+    if faults := [fault for fault in (*case.faults, *case.misspellings) if _is_proven(fault, case)]:
+        fault = min(faults, key=lambda fault: case.taxonomy.subtypes[fault.subtype].category != "schema")
+        return Finding(fault.subtype, fault.evidence, fault.field)
+    targets = pointers(case.action, case.taxonomy)
+    for check in (_read_only, _unknown_id, _removed):
+        for target in targets:
+            if finding := check(case, target):
+                return finding
+    return None
+
+
+def _is_proven(fault: Fault, case: Case) -> bool:
+    declared = any(other.field == fault.field and other.subtype != "unknown_field" for other in case.faults)
+    is_format = case.taxonomy.subtypes[fault.subtype].category == "format"
+    if not (fault.certain or (is_format and declared)):
+        return False
+    # A tool that let this pass before will do so again.
+    accepted = [
+        other for other in case.history.before(case.action, f"tool:{case.action.tool}") if not other.refusal
+    ]
+    return not any(
+        leaf.field == fault.field and leaf.value == fault.value for other in accepted for leaf in other.leaves
+    )
+
+
+def _read_only(case: Case, target: Suspect) -> Finding | None:
+    marked = marked_as("read_only", case, target) if case.action.role.effect in CHANGES else None
+    if not marked or any(
+        use.role.effect in CHANGES and use.index > marked[0] for use in case.accepted_uses(target)
+    ):
+        return None
+    return Finding(
+        "access_denied", f"{target} has {marked[1]} in the result of step {marked[0]}", target.field
+    )
+
+
+def _unknown_id(case: Case, target: Suspect) -> Finding | None:
+    words = name_words(target.key)
+    if words[-1:] not in (("id",), ("ids",), ("uuid",)) or case.accepted_uses(target):
+        return None
+    if target.value.lower() in case.taxonomy.signs["arguments.self_aliases"]:
+        return None
+    # A call that creates a thing may choose its id.
+    if (
+        case.action.role.effect == "create"
+        and target.nouns <= case.action.role.nouns
+        and not is_placeholder(target.value)
+    ):
+        return None
+    if (named := as_name(case, target)) and (
+        named.steps or " " in target.value or is_placeholder(target.value)
+    ):
+        return named
+    if is_unsupplied(case, target):
+        return Finding(
+            "invented_id", f"{target} appears neither in the request nor in any earlier result", target.field
+        )
+    return None
+
+
+def _removed(case: Case, target: Suspect) -> Finding | None:
+    remover = remover_of(case, target)
+    if remover is None or remover.role.verb not in ("delete", "destroy", "purge", "drop", "rm"):
+        return None
+    if case.action.role.effect == "create" and target.nouns <= case.action.role.nouns:
+        return None
+    evidence = f"{target.field} {quote(target.value)} was deleted by step {remover.index} ({remover.tool})"
+    return Finding("after_delete", evidence, target.field)
