@@ -29,7 +29,10 @@ def findings(scope: Scope, tables: Tables) -> list[Finding]:
     tables = {**tables, "tool_choice": answers.view(scope, "tool_choice")}
     is_scripted = pl.col("model").str.starts_with("scripted-").fill_null(False)
     found = []
-    for scripted in (False, True):
+    scripted_first = (
+        2 * tables["overview"].filter("scripted")["episodes"].sum() > tables["overview"]["episodes"].sum()
+    )
+    for scripted in (scripted_first, not scripted_first):
         own = {
             name: frame.filter(is_scripted == scripted) for name, frame in tables.items() if "model" in frame
         }
@@ -82,7 +85,7 @@ def _success(tables: Tables) -> Iterator[tuple[str, str]]:
     rows = scored.sort("success_rate", descending=True, maintain_order=True).to_dicts()
     rows = [row for row in rows if not row["too_few"]] or sorted(rows, key=lambda row: -row["tasks"])[:1]
     if not rows:
-        yield "No episode has a known outcome.", "Success rates need `success` in the traces."
+        yield "No episode has a known outcome.", "Success rates need a success or a reward in the traces."
     elif len(rows) == 1:
         [only] = rows
         rate, episodes = percent(only["success_rate"]), count(only["scored"], "episode")
@@ -91,11 +94,14 @@ def _success(tables: Tables) -> Iterator[tuple[str, str]]:
         yield headline, f"The 95% interval is {_interval(only)}.{others}"
     else:
         best, worst = rows[0], rows[-1]
+        few = scored.height - len(rows)
+        unranked = f" {count(few, 'model')} had too few tasks to rank." if few else ""
         overlap = " The intervals overlap, so the order may be noise." if best["low"] <= worst["high"] else ""
         yield (
             f"Success runs from {percent(worst['success_rate'])} for {labels.model(worst['model'])} "
             f"to {percent(best['success_rate'])} for {labels.model(best['model'])}.",
-            f"The 95% intervals are {_interval(worst)} and {_interval(best)}.{overlap}",
+            f"The 95% intervals are {_interval(worst)} and {_interval(best)}.{overlap}{unranked} "
+            "Each rate is over that model's own tasks.",
         )
 
 
@@ -104,6 +110,10 @@ def _categories(tables: Tables) -> Iterator[tuple[str, str]]:
     steps = int(tables["overview"]["steps"].sum())
     if not totals:
         yield "No step failed through the agent's fault.", f"The episodes hold {count(steps, 'step')}."
+        return
+    if totals.total() < _FEWEST_FAILURES:
+        headline = f"{totals.total()} of {count(steps, 'step')} failed through the agent's fault."
+        yield headline, "That is too few to rank the categories."
         return
     (top, most), *rest = totals.most_common(3)
     detail = f"{totals.total():,} of {count(steps, 'step')} failed through the agent's fault"
@@ -118,7 +128,7 @@ def _categories(tables: Tables) -> Iterator[tuple[str, str]]:
 
 def _causes(tables: Tables) -> Iterator[tuple[str, str]]:
     totals = _totals(tables["episode_causes"], "cause", "episodes")
-    if not totals:
+    if totals.total() < _FEWEST_FAILURES:
         return
     phrases = {"incomplete": "left a needed change untried", "unexplained": "show no cause in their steps"}
     parts = [
@@ -136,10 +146,10 @@ def _causes(tables: Tables) -> Iterator[tuple[str, str]]:
 
 
 def _gap(tables: Tables) -> Iterator[tuple[str, str]]:
-    rows = tables["ambiguity_gap"].to_dicts()
+    rows = tables["ambiguity_gap"].filter(too_few=False).to_dicts()
     if not rows:
         return
-    clear = [row for row in rows if row["low"] > 0 and not row["too_few"]]
+    clear = [row for row in rows if row["low"] > 0]
     widest = max(clear or rows, key=lambda row: row["gap"])
     detail = (
         f"On the same tasks, {labels.model(widest['model'])} goes from {percent(widest['baseline_rate'])} "
@@ -185,8 +195,5 @@ def _reliability(tables: Tables) -> Iterator[tuple[str, str]]:
             f"{_name(row)} passes one trial of a task {percent(row['once'])} of the time, "
             f"but all of {row['k']} trials only {percent(row['pass_hat_k'])}.",
             f"At least one of {row['k']} trials succeeds on {percent(row['pass_at_k'])} of "
-            f"{count(row['tasks'], 'task')}."
-            + (
-                " No model falls further from one trial to several." if curves["model"].n_unique() > 1 else ""
-            ),
+            f"{count(row['tasks'], 'task')}.",
         )

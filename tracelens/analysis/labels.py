@@ -77,6 +77,12 @@ def outcome(episode: Mapping[str, Any]) -> str:
     return {True: "succeeded", False: "failed", None: "outcome unknown"}[episode["success"]]
 
 
+def recovery(failure: Mapping[str, Any]) -> str:
+    """An agent that saw no error cannot be said to have given up."""
+    unseen = failure["silent"] and failure["recovery"] != "repaired"
+    return "never made good" if unseen else words(failure["recovery"])
+
+
 def facts(episode: Mapping[str, Any]) -> list[tuple[str, str]]:
     """Where an episode comes from."""
     settings = episode["settings"] if isinstance(episode["settings"], dict) else {}

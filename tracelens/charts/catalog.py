@@ -54,7 +54,7 @@ def chart(scope: Scope, name: str) -> Chart:
     assert isinstance(title, alt.TitleParams)
     notes = list(title["subtitle"])
     if scope.filters:
-        notes.append(labels.shortened(f"Only {'; '.join(map(str, scope.filters))}.", 100))
+        notes.append(labels.shortened(f"Filtered to {'; '.join(map(str, scope.filters))}.", 100))
     if labels.SCRIPTED_NOTE not in notes and scope.rows(
         "SELECT 1 FROM episodes WHERE model ^@ 'scripted-' LIMIT 1"
     ):

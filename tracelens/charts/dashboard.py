@@ -17,7 +17,7 @@ from tracelens.diagnosis import CATEGORIES
 
 _WIDTH, _HEIGHT, _SPACING = 380, 152, 92
 _LONGEST_LABEL = 26
-_SHORTEST_ROW, _TALLEST_ROW = 18, 32
+_SHORTEST_ROW, _FEWEST_ROWS = 18, 5
 _DIMMED = 0.25
 
 # The report's script sets and reads these by name.
@@ -94,10 +94,9 @@ def _dimmed(field: str) -> dict[str, object]:
 
 def _rows_axis(field: str, order: Sequence[str]) -> alt.Y:
     axis = style.name_axis(_LONGEST_LABEL)
-    scale = alt.Scale(domain=order, paddingInner=0.28)
-    if (spare := _HEIGHT - len(order) * _TALLEST_ROW) > 0:
-        # One or two bars must not swell to fill their panel.
-        scale.range = [spare / 2, _HEIGHT - spare / 2]
+    # Keeps one or two bars from swelling to fill their panel. As a number, the schema would cap it at 1.
+    margin = alt.ExprRef(str(max(0.14, (_FEWEST_ROWS - len(order)) / 2)))
+    scale = alt.Scale(domain=order, paddingInner=0.28, paddingOuter=margin)
     return alt.Y(f"{field}:N", axis=axis, scale=scale)
 
 
@@ -113,7 +112,7 @@ def _bars(
 ) -> list[alt.Chart]:
     """Bars stacked by category, and their totals. The axis leaves room for the total of the longest."""
     whole = number_format == ",d"
-    axis = style.number_axis(None, number_format if whole else "~%", tickCount=4, tickMinStep=int(whole))
+    axis = style.number_axis(None, number_format if whole else "~%", tickCount=4)
     x = alt.X(f"sum({value}):Q", axis=axis, scale=alt.Scale(range=[0, _WIDTH - 40], nice=False))
     bars = (
         chart.transform_filter("isValid(datum.category)")
@@ -131,7 +130,7 @@ def _bars(
         x=x, y=y, text=alt.Text(f"sum({value}):Q", format=number_format)
     )
     # With nothing but zeros to show, the scale would collapse and put them in the middle.
-    least = style.base([{"least": 1 if whole else 0.01}]).mark_tick(opacity=0, aria=False)
+    least = style.base([{"least": 4 if whole else 0.01}]).mark_circle(size=0, opacity=0, aria=False)
     return [bars, totals, least.encode(x=alt.X("least:Q", axis=axis))]
 
 

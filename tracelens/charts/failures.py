@@ -189,7 +189,7 @@ def fix_first(frame: pl.DataFrame) -> Chart:
         row["fix"] = f"{row['rank']}. {labels.words(row['subtype'])} in {place}"
         row["note"] = labels.count(row["failures"], "failure")
     axis_name = "Failed episodes decided" if measure == "decided_episodes" else "Failed steps"
-    value = alt.X(f"sum({measure}):Q", axis=style.number_axis(axis_name, ",d", tickMinStep=1))
+    value = alt.X(f"sum({measure}):Q", axis=style.number_axis(axis_name, ",d"))
     colours = style.colour("category", style.COLOURS, style.present(data, "category", CATEGORIES))
     tips = style.tooltips(data, "category", "subtype", "tool_name", "decided_episodes", "failures", "remedy")
     chart = style.stacked_bars(data, "fix", style.present(data, "fix"), value, colours, tips, longest=60)

@@ -107,7 +107,7 @@ def intervals(
     note_width: int = _NOTE_WIDTH,
 ) -> list[alt.Chart]:
     """A dot on its interval, hollow where the tasks are too few, and each row's `note` on the right."""
-    scale = alt.Scale(domain=span, range=[0, width - note_width], nice=False)
+    scale = alt.Scale(domain=span, range=[0, width - note_width], nice=False, clamp=True)
     rows = chart.encode(y=y, tooltip=tips)
     layers = [
         rows.mark_rule(color=style.PALE_ACCENT, strokeWidth=3, strokeCap="round").encode(
@@ -134,8 +134,16 @@ def _dot(size: int = 70) -> dict[str, Any]:
 
 
 def _span(data: Sequence[Row]) -> tuple[float, float]:
-    """From the lowest bound to the highest, with zero, in whole tenths."""
-    low, high = min(0, *(row["low"] for row in data)), max(0.01, *(row["high"] for row in data))
+    """From the lowest bound to the highest, with zero, in whole tenths.
+
+    Intervals from too few tasks may run off the ends, so that they do not squash the rest.
+    """
+    bounds = [row[name] for row in data for name in ("gap", "difference") if name in row]
+    data = [row for row in data if not row["too_few"]] or data
+    low, high = (
+        min(0, *bounds, *(row["low"] for row in data)),
+        max(0.01, *bounds, *(row["high"] for row in data)),
+    )
     return math.floor(low * 10) / 10, math.ceil(high * 10) / 10
 
 
@@ -194,10 +202,18 @@ def reliability(frame: pl.DataFrame) -> Chart:
     single = len(style.present(found, "model")) - len(repeated)
     notes = (
         "Averaged over the tasks that have at least k trials.",
+        f"Hollow dots rest on fewer than {FEWEST_TASKS} tasks: too few."
+        if any(row["tasks"] < FEWEST_TASKS for row in found if row["model"] in repeated)
+        else "",
         f"Shown up to k = {_MOST_TRIALS}." if any(row["k"] > _MOST_TRIALS for row in found) else "",
         f"Left out: {labels.count(single, 'model')} with one trial a task." if single else "",
     )
-    layers = [chart.mark_line(strokeWidth=2), chart.mark_circle(size=45, opacity=1)]
+    holes = (
+        chart.transform_filter(f"datum.tasks < {FEWEST_TASKS}")
+        .mark_circle(size=18, opacity=1)
+        .encode(color=alt.value("white"))
+    )
+    layers = [chart.mark_line(strokeWidth=2), chart.mark_circle(size=55, opacity=1), holes]
     return _per_model(layers, data).properties(
         title=style.title(heading, " ".join(filter(None, notes)), data=data)
     )
@@ -212,11 +228,11 @@ def _whole_numbers(column: str, name: str, data: Sequence[Row]) -> alt.X:
 
 def _shares(column: str) -> alt.Y:
     axis = style.number_axis(None, "~%", values=[0, 0.25, 0.5, 0.75, 1])
-    return alt.Y(f"{column}:Q", scale=alt.Scale(domain=[0, 1]), axis=axis)
+    return alt.Y(f"{column}:Q", scale=alt.Scale(domain=[0, 1], padding=6, nice=False), axis=axis)
 
 
 def _per_model(layers: list[alt.Chart], data: Sequence[Row]) -> alt.FacetChart:
     models = style.present(data, "model")
     width = style.panel_width(data, "model")
-    chart = style.layered(layers).properties(width=width, height=round(0.45 * width))
+    chart = style.layered(layers).properties(width=width, height=max(120, round(0.4 * width)))
     return style.panels(chart, "model", models)

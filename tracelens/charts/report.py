@@ -77,6 +77,7 @@ def _render(scope: Scope, title: str, max_episodes: int) -> str:
         fewest_tasks=FEWEST_TASKS,
         models=overview.to_dicts(),
         totals=overview.drop("model", "scripted", "too_few").sum().row(0, named=True),
+        model_names=style.present(style.rows(overview), "model"),
         levels=style.present(levels, "level", labels.LEVELS),
         left_out=findings.left_out(overview),
         findings=findings.findings(scope, tables),

@@ -6,6 +6,7 @@ from typing import Any
 from tracelens.analysis import labels
 from tracelens.analysis.scope import Scope
 from tracelens.analysis.timeline import as_text, marked_arguments, timelines
+from tracelens.charts.style import as_key
 
 _LONGEST_TEXT, _LONGEST_RESULT, _LONGEST_VALUE = 1500, 500, 300
 _MOST_STEPS, _MOST_ARGUMENTS = 60, 24
@@ -44,7 +45,7 @@ def _episode(episode: dict[str, Any]) -> dict[str, Any]:
     return {
         "key": episode["episode_key"],
         "id": episode["episode_id"],
-        "model": labels.model(episode["model"]),
+        "model": as_key(labels.model(episode["model"])),
         "level": labels.level(episode["ambiguity"], episode["ambiguity_inferred"]),
         "failed": failed and episode["outage"] is None,
         "outcome": labels.outcome(episode),
@@ -97,7 +98,7 @@ def _step(step: dict[str, Any]) -> dict[str, Any]:
         "failure": failure
         and {name: failure[name] for name in _FAILURE_KEYS}
         | {
-            "recovery": labels.words(failure["recovery"]),
+            "recovery": labels.recovery(failure),
             "prevention": labels.PREVENTIONS.get(failure["prevention"]),
             "decided_by": labels.DECIDERS.get(failure["decided_by"], failure["decided_by"]),
         },

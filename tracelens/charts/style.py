@@ -1,5 +1,6 @@
 """What all charts share. Nothing here is top-level config, so charts still combine with `|` and `&`."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
@@ -28,9 +29,13 @@ INK, MUTED, GRID = "#1C2230", "#5D6678", "#E7E9EE"
 # What is not a category is drawn in violet, which no category has.
 ACCENT, PALE_ACCENT, FAINT_ACCENT = "#54399B", "#9C8FD0", "#F3F1FA"
 
-WIDTH, PANEL_WIDTH, ROW_HEIGHT = 440, 240, 24
+WIDTH, ROW_HEIGHT = 440, 24
+_PANEL_WIDTHS = {1: WIDTH, 2: WIDTH, 3: 320, 4: 240}
 _SUBTITLE_COLUMNS = 100
 _WIDEST_CELL = 96
+_OBJECT_PROPERTY = re.compile(
+    r"__\w+__|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(Locale)?String|valueOf"
+)
 
 
 class Dimension(NamedTuple):
@@ -49,7 +54,13 @@ def rows(frame: pl.DataFrame) -> list[Row]:
             row["model"] = labels.model(row["model"])
         if "ambiguity" in row:
             row["level"] = labels.level(row.pop("ambiguity"), row.pop("ambiguity_inferred", False))
+        row.update({name: as_key(value) for name, value in row.items() if isinstance(value, str)})
     return found
+
+
+def as_key(name: str) -> str:
+    """Vega groups rows in plain JavaScript objects, and breaks on a name that every object has."""
+    return f"{name} " if _OBJECT_PROPERTY.fullmatch(name) else name
 
 
 def base(data: Sequence[Row]) -> alt.Chart:
@@ -119,6 +130,8 @@ def name_axis(longest: int = 36, **options: Any) -> alt.Axis:
 
 def number_axis(name: str | None, number_format: str, **options: Any) -> alt.Axis:
     settings: dict[str, Any] = {"tickCount": 5, "gridColor": GRID, "labelPadding": 6} | options
+    if number_format == ",d":
+        settings |= {"tickMinStep": 1, "labelExpr": "datum.value % 1 ? '' : datum.label"}
     return alt.Axis(
         title=name,
         format=number_format,
@@ -172,7 +185,11 @@ def tooltips(data: Sequence[Row], *columns: str) -> list[alt.Tooltip]:
 
 
 def panel_width(data: Sequence[Row], column: str) -> int:
-    return WIDTH if len(present(data, column)) <= 2 else PANEL_WIDTH
+    return _PANEL_WIDTHS[_columns(len(present(data, column)))]
+
+
+def _columns(panel_count: int) -> int:
+    return 3 if panel_count in (5, 6, 9) else min(panel_count, 4)
 
 
 def panels(chart: alt.LayerChart, column: str, order: Sequence[str]) -> alt.FacetChart:
@@ -187,10 +204,11 @@ def panels(chart: alt.LayerChart, column: str, order: Sequence[str]) -> alt.Face
         labelPadding=6,
     )
     facet = alt.Facet(f"{column}:N", sort=list(order), header=header)
-    columns = 3 if len(order) in (5, 6, 9) else 4
     # A shared axis would also be drawn under the empty places of the last row.
     own_axes = alt.Resolve(axis=alt.AxisResolveMap(x="independent"))
-    return chart.facet(facet, columns=columns, spacing={"row": 20, "column": 20}, resolve=own_axes)
+    return chart.facet(
+        facet, columns=_columns(len(order)), spacing={"row": 20, "column": 20}, resolve=own_axes
+    )
 
 
 def stacked_bars(

@@ -86,7 +86,7 @@ def _finding(failure: dict[str, Any], *, decisive: bool) -> Iterator[tuple[Text,
     ]
     repaired_at, caused_by = failure["repaired_at"], failure["caused_by"]
     notes = (
-        labels.words(failure["recovery"]) if repaired_at is None else f"repaired at step {repaired_at}",
+        labels.recovery(failure) if repaired_at is None else f"repaired at step {repaired_at}",
         caused_by is not None and f"follows from step {caused_by}",
         failure["blame"] != "agent" and f"blame: {failure['blame']}",
         failure["prevention"] in labels.PREVENTIONS

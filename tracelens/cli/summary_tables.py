@@ -160,19 +160,23 @@ def _levels(rows: list[Row], gaps: list[Row]) -> Group:
     return _with_notes(table, rows + gaps, notes)
 
 
-def _reliability(rows: list[Row]) -> Table:
+def _reliability(rows: list[Row]) -> Group:
+    repeated = {row["model"] for row in rows if row["k"] > 1}
+    rows = [row | {"too_few": row["tasks"] < FEWEST_TASKS} for row in rows if row["model"] in repeated]
     chances: dict[str, dict[int, str]] = defaultdict(dict)
     for row in rows:
-        chances[labels.model(row["model"])][row["k"]] = f"{row['pass_hat_k']:.3f}"
+        chances[labels.model(row["model"])][row["k"]] = (
+            f"{'*' if row['too_few'] else ''}{row['pass_hat_k']:.3f}"
+        )
     most = max(row["k"] for row in rows)
     shown = sorted({*(k for k in _SHOWN_K if k <= most), min(most, _SHOWN_K[-1])})[-len(_SHOWN_K) :]
     table = figures(
         "The chance that k trials of a task all succeed",
         ("model", *(f"pass^{k}" for k in shown)),
-        ((model, *(found.get(k, "") for k in shown)) for model, found in chances.items() if len(found) > 1),
+        ((model, *(found.get(k, "") for k in shown)) for model, found in chances.items()),
     )
     table.collapse_padding = True
-    return table
+    return _with_notes(table, [row for row in rows if row["k"] in shown], [])
 
 
 def _fixes(rows: list[Row]) -> Group:

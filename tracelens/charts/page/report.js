@@ -6,6 +6,7 @@ const byId = (id) => document.getElementById(id);
 const FIELDS = ["model", "level", "category"];
 const FIRST_ROWS = 15;
 const NARROW_PLOT = 240;
+const ERRORS_ONLY = 1;
 const picks = Object.fromEntries(FIELDS.map((field) => [field, byId(`pick-${field}`)]));
 const narrow = matchMedia("(max-width: 760px)");
 
@@ -222,7 +223,7 @@ async function draw(container, original) {
   );
   container.vegaView?.finalize();
   // Vega warns of an "infinite extent" whenever a choice leaves a panel empty.
-  const options = { actions: false, renderer: "svg", mode: "vega-lite", logLevel: vega.Error };
+  const options = { actions: false, renderer: "svg", mode: "vega-lite", logLevel: ERRORS_ONLY };
   const { view } = await vegaEmbed(canvas, spec, options);
   container.vegaView = view;
   return view;

@@ -1,0 +1,1 @@
+from tests.analysis.conftest import scripted, store  # noqa: F401
