@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from tracelens.classify.message import Message, read_message
 from tracelens.classify.outcome import Judge, Verdict, could_be_failure, without_arguments
+from tracelens.classify.plausibility import unlikely_symptoms
 from tracelens.classify.roles import Role, role_of_call, routed_call
 from tracelens.classify.symptoms import Symptom, read_symptom
 from tracelens.classify.toolbox import Toolbox
@@ -58,10 +59,12 @@ def read_call(index: int, step: Step, toolbox: Toolbox) -> Action:
     return Action(index, step, tool, arguments, role)
 
 
-def read_action(index: int, step: Step, toolbox: Toolbox) -> Action:
+def read_action(index: int, step: Step, toolbox: Toolbox, following: Step | None = None) -> Action:
     action = read_call(index, step, toolbox)
     if step.ok is False or could_be_failure(step.result):
-        verdict = Judge(action.role, action.arguments, toolbox.taxonomy).verdict(step.result)
+        verdict = Judge(action.role, action.arguments, (step, following), toolbox.taxonomy).verdict(
+            step.result
+        )
         if step.ok is False:
             verdict = Verdict(step.result if verdict is None or verdict.by_model else verdict.source)
         if verdict:
@@ -73,9 +76,9 @@ def read_action(index: int, step: Step, toolbox: Toolbox) -> Action:
 
 def refusal_of(action: Action, verdict: Verdict, toolbox: Toolbox) -> Refusal:
     message = read_message(verdict.source)
-    symptom = read_symptom(
-        without_arguments(message.text, action.arguments), message.status, toolbox.taxonomy
-    )
+    text = without_arguments(message.text, action.arguments)
+    unlikely = unlikely_symptoms(action.tool, action.arguments, action.role, text, toolbox.taxonomy)
+    symptom = read_symptom(text, message.status, toolbox.taxonomy, unlikely)
     return Refusal(message, symptom, verdict)
 
 

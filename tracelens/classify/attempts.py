@@ -32,7 +32,7 @@ def same_job(failed: Action, other: Action, history: History, field: str | None)
         if failed.arguments[key] != other.arguments[key]
         and kind_of(str(key), history.taxonomy) in (*POINTERS, "name")
     ]
-    if failed.role.generic and (failed.role.verb, failed.role.effect) != (other.role.verb, other.role.effect):
+    if failed.role.generic and failed.role != other.role:
         return False
     # With no argument known to be at fault, the one target that changed may be the repair.
     return not moved or (
@@ -42,6 +42,8 @@ def same_job(failed: Action, other: Action, history: History, field: str | None)
 
 def change_between(earlier: Action, later: Action, history: History) -> Action | None:
     """The first accepted change, or login, between two steps."""
-    between = (other for effect in (*sorted(CHANGES), "login") for other in history.after(earlier, effect))
+    between = (
+        other for effect in (*sorted(CHANGES), "login", "unknown") for other in history.after(earlier, effect)
+    )
     accepted = [other for other in between if other.index < later.index and other.refusal is None]
     return min(accepted, key=lambda other: other.index, default=None)

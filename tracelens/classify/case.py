@@ -8,6 +8,7 @@ from tracelens.classify.keys import POINTERS, kind_of
 from tracelens.classify.shape import Fault, shape_faults
 from tracelens.classify.spelling import spelling_faults
 from tracelens.classify.suspects import Suspect, suspects
+from tracelens.classify.symptoms import UNKNOWN
 from tracelens.classify.values import mentions, shorten
 
 
@@ -24,13 +25,15 @@ class Finding(Struct, gc=False):
 
 
 class Case:
-    def __init__(self, action: Action, refusal: Refusal, history: History) -> None:
+    def __init__(self, action: Action, refusal: Refusal, history: History, *, unread: bool = False) -> None:
+        """With `unread`, the case is put as if the message gave no reason."""
         self.action = action
         self.history = history
         self.taxonomy = history.taxonomy
         self.message = refusal.message
-        self.symptom = refusal.symptom.name
-        self.vague = refusal.symptom.vague
+        self.symptom = UNKNOWN if unread else refusal.symptom.name
+        self.unread = unread
+        self.vague = unread or refusal.symptom.vague
         self.category = self.taxonomy.symptoms[self.symptom].category
         self._suspects: list[Suspect] | None = None
         self._faults: list[Fault] | None = None

@@ -1,6 +1,7 @@
 """From an episode to its diagnosis."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -21,6 +22,8 @@ from tracelens.trace import Call, Episode
 
 USER_CORRECTION = "user-correction"
 _MOST_SECONDARY = 5
+_UNSURE = 0.65
+_MARGIN = 0.25
 
 
 class Correction(Struct, frozen=True):
@@ -36,7 +39,11 @@ def diagnose(
     episode: Episode, taxonomy: Taxonomy | None = None, corrections: Mapping[int, Correction] | None = None
 ) -> Diagnosis:
     toolbox = toolbox_for(episode.tools, taxonomy or load_taxonomy())
-    actions = [read_action(index, step, toolbox) for index, step in enumerate(episode.steps)]
+    actions = [
+        read_action(index, step, toolbox, following)
+        for index, (step, following) in enumerate(pairwise([*episode.steps, None]))
+        if step
+    ]
     history = History(episode, actions, toolbox)
     for index, correction in (corrections or {}).items():
         if correction.subtype is None:
@@ -82,18 +89,13 @@ def explain_refusal(action: Action, history: History, warnings: list[str]) -> Fa
     refusal = action.refusal
     assert refusal
     case = Case(action, refusal, history)
-    for rule in rules_for(case.symptom):
-        try:
-            finding = rule.check(case)
-        except Exception as error:
-            warnings.append(
-                f"rule {rule.id} crashed ({type(error).__name__}: {error}); please report it with this episode"
-            )
-            continue
-        if finding:
-            break
-    assert finding, "the last rule always finds"
-    failure = _failure(action, rule.id, finding, history.taxonomy.subtypes[finding.subtype])
+    rule, finding = _first_finding(case, warnings)
+    if finding.certainty is None and refusal.symptom.confidence < _UNSURE:
+        # The wording settles little, so see what the schema and the history say without it.
+        blind_rule, blind = _first_finding(Case(action, refusal, history, unread=True), warnings)
+        if (blind.certainty or 0) > refusal.symptom.confidence + _MARGIN:
+            rule, finding = blind_rule, blind
+    failure = _failure(action, rule, finding, history.taxonomy.subtypes[finding.subtype])
     symptom = refusal.symptom
     if finding.certainty is None:
         failure.confidence, failure.decided_by = symptom.confidence, symptom.decided_by
@@ -101,8 +103,20 @@ def explain_refusal(action: Action, history: History, warnings: list[str]) -> Fa
         failure.decided_by = "model"
     failure.confidence = round(min(failure.confidence * refusal.verdict.confidence, 0.99), 2)
     failure.message = refusal.message.words or None
-    failure.secondary = _secondary(case, failure, symptom.others)
+    failure.secondary = _secondary(case, failure, symptom.cued)
     return failure
+
+
+def _first_finding(case: Case, warnings: list[str]) -> tuple[str, Finding]:
+    for rule in rules_for(case.symptom):
+        try:
+            if finding := rule.check(case):
+                return rule.id, finding
+        except Exception as error:
+            warnings.append(
+                f"rule {rule.id} crashed ({type(error).__name__}: {error}); please report it with this episode"
+            )
+    return rule.id, Finding("unknown", case.says, certainty=0.1)
 
 
 def _failure(
@@ -136,11 +150,11 @@ def _secondary(case: Case, failure: Failure, symptoms: tuple[str, ...]) -> tuple
         if fault.certain and fault.field != failure.field
     ]
     if failure.category in ("schema", "format"):
-        reported = (case.taxonomy.symptoms[name] for name in (case.symptom, *symptoms))
+        reported = (case.taxonomy.symptoms[name] for name in symptoms)
         found += [
             (subtype, "the message reports this too")
             for subtype in reported
-            if subtype.category != failure.category and symptoms
+            if subtype.category != failure.category
         ]
     return tuple(
         f"{subtype.category}.{subtype.name}: {evidence}" for subtype, evidence in found[:_MOST_SECONDARY]

@@ -51,6 +51,11 @@ class History:
             return True
         return mentions((action.step.user or "").lower(), value.lower())
 
+    def said_before(self, action: Action) -> str:
+        """The request, and what the user said shortly before this step."""
+        turns = (other.step.user for other in self.actions[max(0, action.index - NEARBY) : action.index + 1])
+        return "\n".join(text[:20_000] for text in (self.episode.prompt, *turns) if text)
+
     def sightings(self, value: str, action: Action, *, later: bool = False) -> list[Sighting]:
         """Where the results that the agent had seen before `action` (or those it had not) show the value."""
         for other in self.actions[len(self._results.texts) :]:

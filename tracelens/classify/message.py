@@ -30,7 +30,10 @@ _STATUS = re.compile(
 _FRAME = re.compile(r'\s+(?:File "|at \S|[\^~]+$)|Traceback \(most|During handling|The above exception')
 _REPR_FIELD = re.compile(r"""\b(\w{1,30})=(True|False|\d+\b|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
 _OBJECT_REPR = re.compile(r"\[?[A-Z]\w{0,60}\(\w{1,30}=|\w{1,30}=(?:None|True|False|\[\w{1,40}\(|')")
-_MARKUP = re.compile(r"</?[A-Za-z][\w:-]{0,40}(?:\s[^<>]{0,300})?>|\x1b\[[\d;]{0,20}m|https?://\S{1,300}")
+_OPENING_TAG = re.compile(r"\s{0,9}<(\w{1,30})>")
+_MARKUP = re.compile(
+    r"</?[A-Za-z][\w:-]{0,40}(?:\s[\w:]{1,40}=[^<>]{0,300})?>|\x1b\[[\d;]{0,20}m|https?://\S{1,300}"
+)
 
 
 class Message(Struct, gc=False):
@@ -68,16 +71,30 @@ def read_message(result: Any) -> Message:
 
 
 def structure_of(text: str) -> dict[str, Any] | list[Any] | None:
-    """What a string holds as JSON, as a Python literal, or as the repr of an object."""
+    """What a string holds as JSON, as a Python literal, as the repr of an object, or in tags."""
     text = text.strip()
     if text[:1] in ("{", "[") and (structure := parse_structure(text)) is not None:
         return structure
-    if _OBJECT_REPR.match(text):
+    if text.startswith("<") and len(elements := _elements(text)) > 1:
+        return elements
+    if _OBJECT_REPR.match(text) and "): " not in text[:200]:
         fields: dict[str, Any] = {}
         for key, literal in _REPR_FIELD.findall(text[:20_000] + " " + text[20_000:][-300:]):
             fields.setdefault(key, parse_literal(literal))
         return fields or None
     return None
+
+
+def _elements(text: str) -> dict[str, str]:
+    """The members of an envelope such as `<returncode>1</returncode><output>...</output>`."""
+    elements: dict[str, str] = {}
+    position = 0
+    while len(elements) < 8 and (tag := _OPENING_TAG.match(text, position)) and tag[1] not in elements:
+        end = text.find(f"</{tag[1]}>", tag.end())
+        if end < 0:
+            break
+        elements[tag[1]], position = text[tag.end() : end].strip(), end + len(tag[1]) + 3
+    return elements
 
 
 def _is_noise(path: tuple[str | int, ...]) -> bool:

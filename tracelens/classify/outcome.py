@@ -2,16 +2,20 @@
 
 import json
 import re
+from itertools import islice
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from tracelens.classify.keys import kind_of
 from tracelens.classify.message import read_message, structure_of
-from tracelens.classify.roles import Role
-from tracelens.classify.symptoms import read_symptom
+from tracelens.classify.roles import CHANGES, Role
+from tracelens.classify.symptoms import judged_words, read_symptom
+from tracelens.classify.values import as_text
 from tracelens.taxonomy import Taxonomy
 from tracelens.taxonomy.words import name_words
+from tracelens.trace import Step
 
 
 def _spellings(names: str) -> frozenset[str]:
@@ -26,7 +30,7 @@ def _spellings(names: str) -> frozenset[str]:
 _ERROR_FLAGS = _spellings("is_error has_error has_errors timed_out tool_result_is_error")
 _SUCCESS_FLAGS = _spellings("ok success succeeded successful is_success status")
 _STATUSES = _spellings(
-    "status status_code http_status http_status_code http_code response_code code cod type object"
+    "status status_code http_status http_status_code http_code response_code code cod type object severity"
 )
 _EXIT_CODES = _spellings("exit_code returncode return_code exit_status rc")
 _ERRORS = _spellings(
@@ -35,19 +39,22 @@ _ERRORS = _spellings(
 )
 _SENTENCES = _spellings("message msg detail reason")
 _WRAPPERS = _spellings(
-    "result tool_result observation content structured_content output text response body data stdout stderr value"
+    "result results tool_result observation content structured_content output text response body data stdout stderr value"
 )
 _SIGNALS = _ERROR_FLAGS | _SUCCESS_FLAGS | _STATUSES | _EXIT_CODES | _ERRORS | _SENTENCES | _WRAPPERS
 # Words of keys that error envelopes carry too, and so do not make an object a record.
 _ENVELOPE_WORDS = frozenset(
     """request trace correlation debug tracking timestamp details documentation doc help hint remediation remedy
     suggestion title path instance jsonrpc meta metadata headers tool call field fields param retry loc input
-    extensions reward done info needed provided required expected received url version method""".split()  # noqa: SIM905
+    extensions reward done role info needed provided required expected received url version method""".split()  # noqa: SIM905
 )
 _NO_ERROR = frozenset({"", "0", "none", "null", "ok", "success", "false", "no error", "no errors", "n/a"})
+_ERROR_NOUNS = frozenset({"error", "exception", "problem", "failure", "fehler", "erreur", "erro", "错误"})
 _FAILED_WORDS = frozenset({"failed", "failure", "fail", "denied", "rejected", "declined", "timeout"})
 _ERROR_WORDS = frozenset({"error", "err", "exception", "not_found", "forbidden", "unauthorized", "invalid"})
 _SEARCHES = frozenset({"search", "find", "list", "query", "filter", "grep", "lookup", "scan"})
+_LOG_NOUNS = frozenset({"log", "console"})
+_CONTENT = frozenset({"body", "content", "text", "value"})
 _VIEWERS = frozenset({"read", "cat", "head", "tail", "grep", "view", "show", "diff"})
 
 _OPENER = re.compile(
@@ -57,7 +64,7 @@ _OPENER = re.compile(
           | error\ (?:code|occurred|while|when|during|from|in\b|(?!handling|reporting|logging|tracking|monitoring)\w+ing\b)
           | an?\ (?:\w+\ )?(?:error|exception)\ (?:has\ )?occurred | failed\ to\b | tool_use_error>
           | traceback\ \(most | \d+\ validation\ errors?\b | exit\ code:?\ [1-9]
-          | (?:http(?:/[\d.]+)?|status(?:\ code)?):?\ [45]\d\d\b | 错误[:：])
+          | (?:http(?:/[\d.]+)?|status(?:\ code)?):?\ [45]\d\d\b | 错误[:：] | (?<=\#\ )\w{1,20}\ (?:failed|error)\n | (?:success|ok):\ false)
         | (?:[a-z_][\w]{0,40}\.){0,6}\w{1,60}(?:Error|Exception)(?:[:(]|\ \[)
         | [45]\d\d:?\ (?:Bad|Not|Forbidden|Unauth|Conflict|Gone|Unproc|Too\ Many|Internal|Service|Client|Server|Precond|Gateway)
         | \{\s{0,9}["']errors?["']:\ ?(?:\[\s{0,9})?(?:\{\s{0,9})?["']\w
@@ -72,8 +79,15 @@ _CRASH = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _PRINTED_OBJECT = re.compile(r"""\{\s{0,40}["']""")
+_LOG_LINE = re.compile(
+    r"\[(?:ERROR|WARN|FATAL)|(?:ERROR|FATAL|WARN\w{0,3}) +\[?\d{4}-|\[?\d{4}-\d\d-\d\d|\d{1,7}[:\t]|\S{1,200}:\d{1,7}:"
+)
+_LISTING = re.compile(
+    r"""[-*•] |1[.)\t]|#{1,4} (?![Ee]rror|[Rr]esult)|(?:success|ok): true|\[?\{\s{0,9}["']|\| |\[(?:FILE|DIR)\]"""
+)
+_FIRST_SENTENCES = re.compile(r"(?s).{0,40}[^\n]{0,160}?(?:\. |\n|$)|.{0,200}")
 _DEEPEST = 8
-_SHORT = 600
+_SHORT = 240
 _WINDOW = 4000
 
 _decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
@@ -95,23 +109,29 @@ def could_be_failure(result: Any) -> bool:
                 keys = _decode_keys(result)
             except (ValueError, RecursionError):
                 return True
-            return len(keys) == 1 or not _SIGNALS.isdisjoint(keys)
-        if len(result) > _SHORT and result.startswith(('[{"', "[[")):
+            return len(keys) <= 2 or not _SIGNALS.isdisjoint(keys) or '"errors"' in result
+        if len(result) > 600 and result.startswith(('[{"', "[[")):
             return result[1] == "{" and result.partition('":')[0][3:] in _SIGNALS
         return bool(result) and result != "[]" and not result.lstrip("-").replace(".", "", 1).isdecimal()
     if isinstance(result, dict):
-        return len(result) == 1 or not _SIGNALS.isdisjoint(result)
+        return len(result) <= 2 or not _SIGNALS.isdisjoint(result) or dict in map(type, result.values())
     return isinstance(result, list | tuple) and bool(result)
 
 
 class Judge:
     """Looks for a failure in the result of one call."""
 
-    def __init__(self, role: Role, arguments: Any, taxonomy: Taxonomy) -> None:
+    def __init__(
+        self, role: Role, arguments: Any, steps: tuple[Step, Step | None], taxonomy: Taxonomy
+    ) -> None:
+        """`steps` are the step itself and the one after it."""
+        self._steps = steps
         self._role = role
         self._arguments = arguments if isinstance(arguments, dict) else {}
         self._taxonomy = taxonomy
         self._looks = role.effect == "look"
+        self._exited_cleanly = False
+        self._suspicious = False
 
     def verdict(self, value: Any, depth: int = 0, *, vouched: bool = False) -> Verdict | None:
         """`vouched`: a wrapper above says that all went well, which only plain errors overrule."""
@@ -128,7 +148,7 @@ class Judge:
     def _of_object(self, value: dict[str, Any], depth: int, vouched: bool) -> Verdict | None:
         signals = {key: item for key, item in value.items() if key in _SIGNALS}
         if not signals:
-            return self._of_sole_member(value, depth)
+            return self._of_members(value, depth)
         if any(item is True for key, item in signals.items() if key in _ERROR_FLAGS):
             return Verdict(value)
         data_keys = self._data_keys(value)
@@ -137,32 +157,50 @@ class Judge:
         if any(self._signals_failure(key, item) for key, item in signals.items()):
             return Verdict(value)
         vouched = vouched or any(_says_fine(key, item) for key, item in signals.items())
+        # Some APIs number their own outcomes, with 0, 1 or a 2 and zeros for success.
+        self._suspicious |= (
+            type(value.get("code")) is int
+            and str(value["code"]).strip("0") not in ("", "1", "2")
+            and not data_keys
+        )
+        self._exited_cleanly |= not _EXIT_CODES.isdisjoint(signals)
         for key, item in signals.items():
-            holds_result = key in _WRAPPERS and (len(data_keys) < 2 or not self._looks)
-            if (
-                holds_result
-                or (key in _SENTENCES and len(data_keys) < 2)
-                or (key == "status" and len(value) == 1)
-            ):
+            # Beside data, a body or a text is a thing's content, not the tool speaking.
+            holds_content = bool(data_keys) and isinstance(item, str) and key.lower() in _CONTENT
+            if holds_content or (len(data_keys) >= 2 and (self._looks or key not in _WRAPPERS)):
+                continue
+            if key in _WRAPPERS or key in _SENTENCES or (key == "status" and len(value) == 1):
                 found = self.verdict(item, depth + 1, vouched=vouched or bool(data_keys))
                 if found:
                     return Verdict(value, found.confidence, found.by_model) if key in _SENTENCES else found
         return None
 
-    def _of_sole_member(self, value: dict[str, Any], depth: int) -> Verdict | None:
-        """`{"createIssue": {"success": false}}` and `{"ErrorResponse": {...}}` only wrap their one member."""
-        if len(value) != 1:
+    def _of_members(self, value: dict[str, Any], depth: int) -> Verdict | None:
+        """An object with none of the usual keys may wrap one answer, or hold one for each thing asked about."""
+        for group in islice(value.values(), 10):
+            answers = list(islice(group.values(), 20)) if isinstance(group, dict) else []
+            refused = [
+                answer for answer in answers if isinstance(answer, dict) and _is_error(answer.get("errors"))
+            ]
+            if refused and len(refused) == len(answers) and next(iter(group)) in as_text(self._arguments):
+                return Verdict(group)
+        own_keys = self._data_keys(value)
+        if len(own_keys) != 1:
             return None
-        [(key, item)] = value.items()
-        if {"error", "exception"}.intersection(name_words(str(key))[:1] + name_words(str(key))[-1:]):
-            return (
-                Verdict(value)
-                if isinstance(item, str | dict) and _is_error(item) and not self._looks
-                else None
-            )
-        if self._looks or not isinstance(item, dict | str):
-            return None
-        return self.verdict(item, depth + 1, vouched=True)
+        item, words = value[own_keys[0]], name_words(str(own_keys[0]))
+        if (
+            not _ERROR_NOUNS.isdisjoint(words[:1] + words[-1:])
+            and isinstance(item, str | dict)
+            and not self._looks
+        ):
+            return Verdict(value) if _is_error(item) else None
+        if isinstance(item, dict):
+            return None if self._looks else self.verdict(item, depth + 1, vouched=True)
+        is_sentence = isinstance(item, str) and (" " in item or not item.isascii())
+        if is_sentence and kind_of(str(own_keys[0]), self._taxonomy) == "other":
+            self._suspicious |= not _ERROR_NOUNS.isdisjoint(words)
+            return self.verdict(item, depth + 1)
+        return None
 
     def _data_keys(self, value: dict[str, Any]) -> list[str]:
         """The keys that neither belong to an envelope nor repeat an argument."""
@@ -178,22 +216,26 @@ class Judge:
     def _is_record(self, value: dict[str, Any], data_keys: list[str]) -> bool:
         """A fetched thing may be a failed one: a run, a payment, a ticket about an error."""
         if not self._looks:
+            is_thing = len(data_keys) >= 3 and "id" in value and self._role.effect != "unknown"
             return (
-                len(data_keys) >= 3
-                and "id" in value
-                and self._role.effect != "unknown"
+                is_thing
                 and _ERRORS.isdisjoint(value)
+                and str(value.get("status")).lower() not in _FAILED_WORDS
             )
         if value.get("ok") is False or (value.get("success") is False and len(data_keys) < 3):
             return False
-        state = str(value.get("status")).lower()
-        return len(data_keys) >= 2 + any(
-            _is_http_error(value.get(key)) for key in _STATUSES.intersection(value)
-        ) or (state in _FAILED_WORDS and any(item in self._arguments.values() for item in value.values()))
+        if any(_is_http_error(value[key]) for key in _STATUSES.intersection(value)):
+            return len(data_keys) >= 3
+        state = value.get("status") or value.get("state")
+        has_own_state = isinstance(state, str) and state.lower() not in _ERROR_WORDS
+        is_the_thing = bool(data_keys) or any(item in self._arguments.values() for item in value.values())
+        return len(data_keys) >= 2 or (has_own_state and is_the_thing)
 
     def _signals_failure(self, key: str, item: Any) -> bool:
         if key in _ERRORS:
             return _is_error(item)
+        if key == "result" and item is False:
+            return self._role.effect in CHANGES
         if key in _EXIT_CODES:
             return item not in (0, "0", None, "")
         if key in _SUCCESS_FLAGS and (item is False or item in ("false", "False")):
@@ -201,8 +243,8 @@ class Judge:
         if key not in _STATUSES:
             return False
         word = item.lower() if isinstance(item, str) else ""
-        if key.lower() in ("type", "object"):
-            return word == "error" or word.endswith("_error")
+        if key.lower() in ("type", "object", "severity"):
+            return (word == "error" and not (self._looks and key == "severity")) or word.endswith("_error")
         return _is_http_error(item) or word in _ERROR_WORDS or (word in _FAILED_WORDS and not self._looks)
 
     def _of_list(self, items: list[Any] | tuple[Any, ...], depth: int, vouched: bool) -> Verdict | None:
@@ -215,29 +257,37 @@ class Judge:
         if isinstance(first, dict) and {"loc", "msg"} <= first.keys():
             return Verdict(items)
         # A list of errors is a failure; a list of things, some of them failed, is not.
-        if len(items) > 5 or not all(
-            isinstance(item, str) or isinstance(item, dict) and not self._data_keys(item) for item in items
-        ):
-            return None
-        if self._looks and len(items) > 1:
+        if len(items) > 5 or not all(map(self._could_be_error_item, items)):
             return None
         return Verdict(items) if all(self.verdict(item, depth + 1, vouched=True) for item in items) else None
 
+    def _could_be_error_item(self, item: Any) -> bool:
+        if not isinstance(item, dict):
+            return isinstance(item, str) and not self._looks
+        # Rows that a query found have a `status` of their own, and an `error` column at times.
+        is_row = self._looks and isinstance(item.get("status"), str) and not _is_http_error(item["status"])
+        return not is_row and (
+            not self._data_keys(item) or item.get("success") is False and len(self._data_keys(item)) < 2
+        )
+
     def _of_text(self, text: str, depth: int, vouched: bool) -> Verdict | None:
-        if not text:
+        if not text or text in self._arguments.values():
             return None
         if (structure := structure_of(text)) is not None:
             return self.verdict(structure, depth + 1, vouched=vouched)
-        shows_content = self._looks and (self._role.verb in _VIEWERS or "log" in self._role.nouns)
-        many_lines = text.count("\n", 0, _WINDOW) >= 3
-        if _OPENER.match(text):
-            is_log = shows_content and many_lines and text.startswith(("ERROR", "[", "FATAL", "Traceback"))
-            return None if is_log else Verdict(text)
-        if shows_content and many_lines:
+        shows_content = self._looks and (
+            self._role.verb in _VIEWERS or not _LOG_NOUNS.isdisjoint(self._role.nouns)
+        )
+        lines = text.count("\n", 0, _WINDOW) + 1
+        if shows_content and (
+            _LOG_LINE.match(text) or (lines > 2 and not text[:6].lower().startswith(("error", "<tool")))
+        ):
             return None
+        if _OPENER.match(text):
+            return Verdict(text)
         if self._role.runs_code and not shows_content and (found := self._of_program_output(text, depth)):
             return found
-        return self._of_wording(text, vouched or many_lines)
+        return self._of_wording(text, vouched or lines > 2)
 
     def _of_program_output(self, text: str, depth: int) -> Verdict | None:
         ends = text if len(text) <= 2 * _WINDOW else f"{text[:_WINDOW]}\n{text[-_WINDOW:]}"
@@ -248,20 +298,50 @@ class Judge:
             printed, position = _printed_object(ends, start.start())
             if found := self.verdict(printed, depth + 1, vouched=True):
                 return found
-        return Verdict(text) if _CRASH.search(ends) else None
+        return Verdict(text) if not self._exited_cleanly and _CRASH.search(ends) else None
 
     def _of_wording(self, text: str, doubtful: bool) -> Verdict | None:
-        if self._role.verb in _SEARCHES and text[:3].lower() == "no ":
+        """Most unflagged texts are fine, so the model must be the surer, the more this one looks like content."""
+        if _LISTING.match(text):
             return None
-        if len(text) > _SHORT:
-            text, doubtful = text[:_SHORT].partition("\n\n")[0], True
+        if doubtful or len(text) > _SHORT:
+            # An error says so at once; further on, any text may talk of errors.
+            text, doubtful = _FIRST_SENTENCES.match(text)[0], True  # type: ignore[index]
         message = read_message(text)
         symptom = read_symptom(
             without_arguments(message.text, self._arguments), message.status, self._taxonomy
         )
-        if symptom.failure_chance < (0.85 if doubtful else 0.5):
+        if symptom.failure_chance == 1:  # a user's cue or correction
+            return Verdict(text)
+        if self._role.verb in _SEARCHES and text[:3].lower() == "no " and symptom.name == "not_found":
             return None
-        return Verdict(text, symptom.failure_chance, by_model=symptom.failure_chance < 1)
+        needed = 0.8 if doubtful else 0.65 if self._looks else 0.5
+        if not symptom.cued and (doubtful or self._looks):
+            needed = (needed + 1) / 2
+        if self._suspicious:
+            needed = 0.1
+        elif not doubtful and self._is_retried():
+            needed /= 2
+        return (
+            Verdict(text, max(symptom.failure_chance, 0.6), by_model=True)
+            if symptom.failure_chance >= needed
+            else None
+        )
+
+    def _is_retried(self) -> bool:
+        """Whether the agent took it for a failure: it sent much the same call again, and got another kind of answer."""
+        this, following = self._steps
+        if (
+            following is None
+            or following.tool_name != this.tool_name
+            or not isinstance(following.arguments, dict)
+        ):
+            return False
+        changed = sum(following.arguments.get(key) != value for key, value in self._arguments.items())
+        other_answer = (
+            judged_words(as_text(following.result)[:60])[:3] != judged_words(as_text(this.result)[:60])[:3]
+        )
+        return changed <= 1 and other_answer and self._role.verb not in _SEARCHES
 
 
 def without_arguments(text: str, arguments: Any) -> str:
@@ -285,7 +365,7 @@ def _is_error(item: Any) -> bool:
     if isinstance(item, str):
         return item.strip().lower() not in _NO_ERROR
     if isinstance(item, dict):
-        return any(map(_is_error, item.values())) and item.get("code") not in (0, "0", "ok", 200)
+        return any(map(_is_error, item.values())) and item.get("code") not in ("ok", 200)
     return bool(item) and item != 200
 
 
@@ -297,4 +377,4 @@ def _is_http_error(item: Any) -> bool:
 def _says_fine(key: str, item: Any) -> bool:
     if key in _SUCCESS_FLAGS and item is True:
         return True
-    return key in _STATUSES and str(item).lower() in ("200", "201", "204", "ok", "success")
+    return key in _STATUSES and str(item).lower() in ("ok", "success")

@@ -87,8 +87,10 @@ def role_of_call(role: Role, arguments: Any, taxonomy: Taxonomy) -> Role:
         if isinstance(text := arguments.get(key), str) and (statement := _STATEMENT.match(text)):
             effect, verb = _effect_of_words(name_words(text)[:4], taxonomy)
             if statement[1].lower() == "alter" or effect == "unknown":
-                effect = "change"
-            return msgspec.structs.replace(role, effect=effect, verb=verb, runs_code=False)
+                effect = "move" if " rename " in text[:200].lower() else "change"
+            return msgspec.structs.replace(
+                role, effect=effect, verb=verb, nouns=_object_of(verb, text), runs_code=False
+            )
     for key, text in arguments.items():
         if (
             key in taxonomy.signs["tools.code_arguments"]
@@ -102,7 +104,8 @@ def role_of_call(role: Role, arguments: Any, taxonomy: Taxonomy) -> Role:
 def _role_of_command(role: Role, command: str, taxonomy: Taxonomy) -> Role:
     effect: Effect = "unknown"
     verb = ""
-    if method := _HTTP_METHOD.search(command[:2000]):
+    # GraphQL posts its look-ups too.
+    if (method := _HTTP_METHOD.search(command[:2000])) and "graphql" not in command.lower():
         effect, verb = _HTTP_EFFECTS[method[1].upper()], method[1].lower()
     elif "\n" not in command.strip() and "(" not in command[:40]:
         # The verb of a command line is among its first bare words: `rm`, `git branch`, `aws s3 rm`.
@@ -111,7 +114,13 @@ def _role_of_command(role: Role, command: str, taxonomy: Taxonomy) -> Role:
         ]
         effect, verb = _effect_of_words(name_words(" ".join(bare)), taxonomy)
     runs_code = role.runs_code or " " in command or "(" in command
-    return Role(effect, verb, frozenset(), runs_code, generic=True)
+    return Role(effect, verb, _object_of(verb, command), runs_code, generic=True)
+
+
+def _object_of(verb: str, command: str) -> frozenset[str]:
+    """The word that a command's verb acts on: `namespace` in `create namespace x`, `orders` in `INSERT INTO orders`."""
+    words = [word for word in name_words(command[:200]) if word not in ("into", "from", "table")]
+    return frozenset(map(singular, words[words.index(verb) + 1 :][:1])) if verb in words else frozenset()
 
 
 def routed_call(name: str, arguments: Any) -> tuple[str, Any] | None:
@@ -132,6 +141,8 @@ def _effect_of_words(words: tuple[str, ...], taxonomy: Taxonomy) -> tuple[Effect
     for pair in map("".join, zip(words, words[1:], strict=False)):
         if pair in signs["verbs.login"] or pair in signs["verbs.logout"]:
             return ("login" if pair in signs["verbs.login"] else "logout"), pair
+        if pair in ("checkin", "checkout", "signup"):
+            return "change", pair
     verbs: list[tuple[Effect, str]] = [
         (effect, word)
         for word in words

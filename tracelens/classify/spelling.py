@@ -58,6 +58,12 @@ def _fault_of(leaf: Leaf, taxonomy: Taxonomy) -> Fault | None:
         return fault(
             "email", "is not an email address", "an email address", certain="@" in value or " " in value
         )
+    if (
+        words[-1:] in (("to",), ("cc",), ("bcc",), ("recipients",))
+        and value.count("@") == 1
+        and not _EMAIL.search(value)
+    ):
+        return fault("email", "is not an email address", "an email address")
     if {"recurrence", "rrule"}.intersection(words) and not _is_recurrence_rule(value):
         return fault("recurrence", "is not an RFC 5545 rule", "an RFC 5545 rule", certain="=" in value)
     if kind_of(leaf.key, taxonomy) != "time":

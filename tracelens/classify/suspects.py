@@ -41,6 +41,11 @@ def pointers(action: Action, taxonomy: Taxonomy) -> list[Suspect]:
     ]
 
 
+def values_of(action: Action, taxonomy: Taxonomy) -> list[Suspect]:
+    """Every short argument."""
+    return [_suspect(leaf, action, taxonomy) for leaf in _scalars(action)]
+
+
 def suspects(action: Action, message: str, taxonomy: Taxonomy) -> list[Suspect]:
     """The values that the message quotes; else those whose kind it names; else every identifier."""
     lowered = message.lower()
@@ -48,7 +53,7 @@ def suspects(action: Action, message: str, taxonomy: Taxonomy) -> list[Suspect]:
     quoted = [
         _suspect(leaf, action, taxonomy, named=True)
         for leaf in scalars
-        if mentions(lowered, str(leaf.value).lower())
+        if mentions(lowered, str(leaf.value).lower().rstrip("/").rpartition("/")[2])
         and (
             kind_of(leaf.key, taxonomy) in POINTERS
             or (len(str(leaf.value)) > 2 and not parse_time(leaf.value))
@@ -68,6 +73,9 @@ def suspects(action: Action, message: str, taxonomy: Taxonomy) -> list[Suspect]:
     for noun in message_nouns:
         if about := [suspect for suspect in candidates if noun in suspect.nouns]:
             return [_named(suspect) for suspect in about[:_MOST_SUSPECTS]]
+    if not quoted and any(suspect.wants_id for suspect in candidates):
+        # Beside identifiers, the addresses deep in a payload are seldom what is missing.
+        candidates = [suspect for suspect in candidates if suspect.wants_id or suspect.field == suspect.key]
     return sorted(candidates, key=lambda suspect: not suspect.wants_id)[:_MOST_SUSPECTS]
 
 

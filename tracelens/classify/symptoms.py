@@ -6,13 +6,14 @@ from msgspec import Struct
 
 from tracelens.diagnosis import Decider
 from tracelens.taxonomy import Taxonomy
-from tracelens.taxonomy.cues import CueMatch
 from tracelens.taxonomy.weights import OK, features
 from tracelens.taxonomy.words import NUMBER, STOP, message_words
 
 UNKNOWN = "unknown"
 
 _MOST_WORDS = 120
+_UNLIKELY = 0.03
+_STATUS_SUPPORT = 3.0
 _STATUS_SYMPTOMS = {
     401: "unauthenticated",
     402: "business_rule",
@@ -33,7 +34,7 @@ _EMPTY_WORDS = frozenset(
     """error errors failed failure fail request bad invalid unprocessable entity content http status code with call tool
     operation occurred while running executing execution please try again something went wrong unknown unexpected
     client server internal conflict precondition forbidden unauthorized gone could not be completed processed exception
-    was rejected for url arguments argument parameters input validation false found""".split()  # noqa: SIM905
+    was rejected for url arguments argument parameters input validation false found to fetch returned response data""".split()  # noqa: SIM905
 ) | {NUMBER, STOP}
 _PHRASE_STATUSES = {
     "conflict": 409,
@@ -54,12 +55,15 @@ class Symptom(Struct, frozen=True, gc=False):
     """The chance that a result with these words is a failure at all."""
     vague: bool = False
     """The message gives no more than a status."""
-    others: tuple[str, ...] = ()
-    """Further symptoms that cues found."""
+    cued: tuple[str, ...] = ()
+    """All the symptoms that cues found."""
 
 
-def read_symptom(text: str, status: int | None, taxonomy: Taxonomy) -> Symptom:
-    return _symptom_of_words(judged_words(text), status, taxonomy)
+def read_symptom(
+    text: str, status: int | None, taxonomy: Taxonomy, unlikely: frozenset[str] = frozenset()
+) -> Symptom:
+    """`unlikely` are the symptoms that the call itself speaks against."""
+    return _symptom_of_words(judged_words(text), status, taxonomy, unlikely)
 
 
 @lru_cache(maxsize=4096)
@@ -72,34 +76,50 @@ def says_only_a_status(words: tuple[str, ...]) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def _symptom_of_words(words: tuple[str, ...], status: int | None, taxonomy: Taxonomy) -> Symptom:
+def _symptom_of_words(
+    words: tuple[str, ...], status: int | None, taxonomy: Taxonomy, unlikely: frozenset[str]
+) -> Symptom:
     corrected = taxonomy.weights.header.corrected.get(" ".join(words))
     if corrected is not None:
         return Symptom(UNKNOWN if corrected == OK else corrected, 1.0, "user", float(corrected != OK))
     matches = taxonomy.cue_index.find(words)
     if user_match := next((match for match in matches if match.cue.from_user), None):
         return Symptom(user_match.cue.symptom, 0.99, "rule", 1.0)
-    failure_chance, chances = taxonomy.weights.predict(features(words, matches))
+    failure_chance, chances = taxonomy.weights.predict(features(words, matches, taxonomy.concepts))
     if not matches and says_only_a_status(words):
         status = status or next((_PHRASE_STATUSES[word] for word in words if word in _PHRASE_STATUSES), 0)
         name = _STATUS_SYMPTOMS.get(status, "server_error" if status >= 500 else UNKNOWN)
         return Symptom(name, 0.9, "rule", failure_chance if words else 0.0, vague=True)
-    return _weigh(matches, chances, failure_chance, taxonomy)
-
-
-def _weigh(
-    matches: list[CueMatch], chances: dict[str, float], failure_chance: float, taxonomy: Taxonomy
-) -> Symptom:
-    cued = list(dict.fromkeys(match.cue.symptom for match in matches))
-    by_category: dict[str, float] = {}
-    for symptom, chance in chances.items():
-        category = taxonomy.symptoms[symptom].category
-        by_category[category] = by_category.get(category, 0.0) + chance
-    category = max(by_category, key=by_category.__getitem__)
-    in_category = [symptom for symptom in chances if taxonomy.symptoms[symptom].category == category]
-    name = max(
-        [symptom for symptom in cued if symptom in in_category] or in_category, key=chances.__getitem__
+    cued = tuple(dict.fromkeys(match.cue.symptom for match in matches))
+    if (
+        "or" in words
+        and "access_denied" in cued
+        and (missing := {"not_found", "unknown_field"}.intersection(cued))
+    ):
+        # "It does not exist or you may not see it" leaves the question to the episode.
+        return Symptom(max(missing), 0.85, "rule", failure_chance, cued=cued)
+    for symptom in unlikely.intersection(chances):
+        chances[symptom] *= _UNLIKELY
+    name, confidence = _likeliest(chances, cued, _STATUS_SYMPTOMS.get(status or 0), taxonomy)
+    return Symptom(
+        name, confidence, "rule" if name in cued else "model", failure_chance, name == UNKNOWN, cued
     )
-    others = tuple(symptom for symptom in cued if taxonomy.symptoms[symptom].category != category)
-    decided_by: Decider = "rule" if name in cued else "model"
-    return Symptom(name, by_category[category], decided_by, failure_chance, name == UNKNOWN, others)
+
+
+def _likeliest(
+    chances: dict[str, float], cued: tuple[str, ...], by_status: str | None, taxonomy: Taxonomy
+) -> tuple[str, float]:
+    """The likeliest category's likeliest symptom, and that category's chance."""
+    # "Unknown" is no vote for `other`: it counts as a category of its own, and a last resort.
+    groups = {
+        symptom: UNKNOWN if symptom == UNKNOWN else taxonomy.symptoms[symptom].category for symptom in chances
+    }
+    by_group: dict[str, float] = {}
+    for symptom, chance in chances.items():
+        if by_status and groups[symptom] == groups.get(by_status):
+            chance *= _STATUS_SUPPORT
+        by_group[groups[symptom]] = by_group.get(groups[symptom], 0.0) + chance
+    group = max(by_group, key=by_group.__getitem__)
+    members = [symptom for symptom in chances if groups[symptom] == group]
+    name = max([symptom for symptom in cued if symptom in members] or members, key=chances.__getitem__)
+    return name, by_group[group] / sum(by_group.values())

@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
+from threadpoolctl import threadpool_limits
 
 from tracelens.classify.symptoms import judged_words
 from tracelens.learning.examples import Example
@@ -32,6 +33,11 @@ def service_folds(examples: Sequence[Example]) -> list[tuple[list[int], list[int
 
 
 def fit(examples: Sequence[Example], taxonomy: Taxonomy, corrected: dict[str, str] | None = None) -> Weights:
+    with threadpool_limits(1):  # on matrices this small, threads only wait for each other
+        return _fit(examples, taxonomy, corrected or {})
+
+
+def _fit(examples: Sequence[Example], taxonomy: Taxonomy, corrected: dict[str, str]) -> Weights:
     rows = [_features(example, taxonomy) for example in examples]
     counts = Counter(
         name
@@ -59,12 +65,12 @@ def fit(examples: Sequence[Example], taxonomy: Taxonomy, corrected: dict[str, st
         }
         if kept or abs(for_failure) >= _SMALLEST_WEIGHT:
             table[name] = (for_failure, kept)
-    return Weights.of(Header(symptoms, corrected or {}), table)
+    return Weights.of(Header(symptoms, corrected), table)
 
 
 def _features(example: Example, taxonomy: Taxonomy) -> dict[str, float]:
     words = judged_words(example.text)
-    names = features(words, taxonomy.cue_index.find(words))
+    names = features(words, taxonomy.cue_index.find(words), taxonomy.concepts)
     return {name: feature_value(name, len(names)) for name in names}
 
 
@@ -87,7 +93,9 @@ def _calibrated(matrix: Any, labels: NDArray[Any], examples: Sequence[Example]) 
 
 
 def _regress(matrix: Any, labels: NDArray[Any], importance: Floats) -> tuple[list[Any], Floats]:
-    model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=500).fit(matrix, labels, sample_weight=importance)
+    model = LogisticRegression(C=_INVERSE_PENALTY, solver="newton-cg", tol=1e-4).fit(
+        matrix, labels, sample_weight=importance
+    )
     weights = np.column_stack([model.coef_, model.intercept_])
     # With two classes, scikit-learn leaves out the first one's row of zeros.
     return model.classes_.tolist(), weights if len(weights) > 1 else np.vstack(

@@ -18,7 +18,7 @@ from tracelens.taxonomy.weights import Weights
 _PACKAGED = Path(__file__).parent / "data"
 DATA_DIRECTORY = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "taxonomy"
 WEIGHTS_FILE = "weights.tsv"
-_SIGNS = "signs"
+_WORD_LISTS = ("signs", "concepts")
 
 _Shape = TypeVar("_Shape")
 
@@ -61,13 +61,23 @@ class Taxonomy:
     symptoms: dict[str, Subtype] = field(default_factory=dict)
     """What a message can show, each with the subtype that it means when the history adds nothing."""
     signs: dict[str, frozenset[str]] = field(default_factory=dict)
-    """Word lists by `table.key` of signs.toml."""
+    """Word lists by `table.key` of signs.toml and concepts.toml."""
     cues: list[Cue] = field(default_factory=list)
     weights_path: Path = DATA_DIRECTORY / WEIGHTS_FILE
 
     @cached_property
     def cue_index(self) -> CueIndex:
         return CueIndex(self.cues)
+
+    @cached_property
+    def concepts(self) -> dict[str, list[str]]:
+        """The concepts of each word."""
+        by_word: dict[str, list[str]] = {}
+        for name, words in self.signs.items():
+            if name.startswith("concepts."):
+                for word in words:
+                    by_word.setdefault(word, []).append(name.removeprefix("concepts.").upper())
+        return by_word
 
     @cached_property
     def weights(self) -> Weights:
@@ -108,12 +118,14 @@ def _add_directory(taxonomy: Taxonomy, directory: Path, *, from_user: bool) -> N
     for path in sorted(directory.glob("*.toml")):
         try:
             document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-            if path.stem == _SIGNS:
+            if path.stem in _WORD_LISTS:
                 _add_signs(taxonomy, document, from_user=from_user)
             elif path.stem in categories:
                 _add_category(taxonomy, categories[path.stem], document, from_user=from_user)
             else:
-                raise unknown_name("file name", path.name, [f"{stem}.toml" for stem in (*CATEGORIES, _SIGNS)])
+                raise unknown_name(
+                    "file name", path.name, [f"{stem}.toml" for stem in (*CATEGORIES, *_WORD_LISTS)]
+                )
         except (OSError, ValueError, InputError) as error:
             raise InputError(f"{path}: {error}") from None
 

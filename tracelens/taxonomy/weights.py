@@ -19,6 +19,10 @@ OK = "ok"
 BIAS = "<bias>"
 _STEM_LENGTH = 5
 _OPENING_WORDS = 4
+_CONCEPT_REACH = 5
+_NEGATIVE = frozenset(
+    {"NEGATION", "FAILURE", "REFUSAL", "INVALID", "UNKNOWN", "OBLIGATION", "ABSENCE", "ALREADY"}
+)
 
 
 class Header(msgspec.Struct, forbid_unknown_fields=True):
@@ -27,12 +31,23 @@ class Header(msgspec.Struct, forbid_unknown_fields=True):
     """The label that a user gave to a message, by its words."""
 
 
-def features(words: Sequence[str], matches: Iterable[CueMatch]) -> list[str]:
+def features(
+    words: Sequence[str], matches: Iterable[CueMatch], concepts: Mapping[str, list[str]]
+) -> list[str]:
     """The features of a message, sorted so that sums come out the same in every process."""
     found = {*words, *map(" ".join, pairwise(("^", *words, "$")))}
-    found.update(word[:_STEM_LENGTH] + "~" for word in words if len(word) > _STEM_LENGTH)
+    found.update(word[:_STEM_LENGTH] + "~" for word in words if len(word) >= _STEM_LENGTH)
     found.update("^^" + word for word in words[:_OPENING_WORDS])
     found.add(f"<length {len(words).bit_length()}>")
+    meant = [(at, concept) for at, word in enumerate(words) for concept in concepts.get(word, ())]
+    for count, (at, concept) in enumerate(meant):
+        found.add(concept)
+        found.update(
+            f"{concept} {other}"
+            for later, other in meant[count + 1 : count + 5]
+            if 0 < later - at <= _CONCEPT_REACH
+        )
+    found.add(f"<negative {min(sum(concept in _NEGATIVE for _, concept in meant), 2)}>")
     for match in matches:
         found.update((f"<cue {match.cue.symptom}>", f"<cue at {match.start.bit_length()}>"))
     return sorted(found)

@@ -1,6 +1,7 @@
 """Turning messages and names into words, the same way for cues, the model and the rules."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 NUMBER = "#"
@@ -11,13 +12,17 @@ _NEGATION = re.compile(r"\b(?:can['’]?t|cannot)\b|n['’]t\b")
 _STANDARD = re.compile(r"\b(rfc|iso)[ _-](?=\d{4})")
 # Scripts that are written without spaces count each character as a word.
 _WORD = re.compile(r"[a-z0-9\u00c0-\u052f]+|[.;](?=\s)|\n|[^\W_]")
+_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _ARTICLES = frozenset({"a", "an", "the"})
 _TELLING_NUMBER = re.compile(r"0|[245]\d\d|rfc\d+|iso\d+|32\d\d\d")
 
 
 def message_words(text: str) -> tuple[str, ...]:
-    """Lower-case words without articles. Ids and numbers become `#`, and the end of a sentence `.`."""
+    """Lower-case words without articles or accents. Ids and numbers become `#`, and the end of a sentence `.`."""
     lowered = _CAMEL_BOUNDARY.sub(" ", text).lower()
+    if not lowered.isascii():
+        lowered = _ACCENT.sub("", unicodedata.normalize("NFKD", lowered))
+        lowered = unicodedata.normalize("NFC", lowered)
     lowered = _NEGATION.sub(lambda match: "can not" if match[0][0] == "c" else " not", lowered)
     words = []
     for word in _WORD.findall(_STANDARD.sub(r"\1", lowered)):

@@ -1,14 +1,24 @@
 """Rules on who may do what: hidden and read-only targets, logins, and denials of the wrong target."""
 
+import re
+
+from tracelens.classify.actions import Action
 from tracelens.classify.case import Case, Finding
 from tracelens.classify.history import Sighting
+from tracelens.classify.keys import looks_like_id
 from tracelens.classify.matching import Matcher
 from tracelens.classify.roles import CHANGES
+from tracelens.classify.rules.origin import is_unsupplied
 from tracelens.classify.rules.registry import rule
 from tracelens.classify.suspects import Suspect, pointers
-from tracelens.classify.values import quote
-from tracelens.taxonomy.words import name_words
+from tracelens.classify.values import as_text, find_word, mentions, quote
+from tracelens.taxonomy.words import message_words, name_words
 
+_MISSING_NOUN = re.compile(r"\b([a-z]{3,30}) not found")
+_SCOPED_TO_CALLER = re.compile(
+    r"for (?:this |the )?(?:user|caller|account)|access|permission|visible|authoriz", re.IGNORECASE
+)
+_WRITE_RIGHTS = frozenset({"push", "write", "edit", "canedit", "canwrite", "update"})
 _TRUE_MARKS = {"hidden": "hidden", "private": "hidden", "restricted": "hidden", "readonly": "read_only"}
 _FALSE_MARKS = {
     "accessible": "hidden",
@@ -35,6 +45,9 @@ def wrong_target_denied(case: Case) -> Finding | None:
     ]
     matcher = Matcher(case.history)
     targets = {suspect.field for suspect in pointers(case.action, case.taxonomy)}
+    targets |= {
+        leaf.field for leaf in case.action.leaves if case.action.role.generic or "/" in str(leaf.value)
+    }
     wrong = [
         [
             difference
@@ -50,7 +63,7 @@ def wrong_target_denied(case: Case) -> Finding | None:
     return Finding("wrong_entity", evidence, difference.field, certainty=0.93)
 
 
-@rule("login-skipped", "unauthenticated")
+@rule("login-skipped", "unauthenticated", "access_denied", "expired_credentials")
 def login_skipped(case: Case) -> Finding | None:
     """The caller is not logged in, and has a login tool that it had not called, or had logged out since.
 
@@ -58,7 +71,8 @@ def login_skipped(case: Case) -> Finding | None:
     Works: `login(...)`, then `show_balance()`
     """
     action, history = case.action, case.history
-    if action.role.effect == "login":
+    is_unauthenticated = case.symptom == "unauthenticated" or case.message.status == 401
+    if action.role.effect == "login" or not is_unauthenticated:
         return None
     logins = [other for other in history.before(action, "login") if not other.sent_with(action)]
     # With a login for each app, only this app's counts.
@@ -72,9 +86,11 @@ def login_skipped(case: Case) -> Finding | None:
             steps=(step,),
             certainty=0.93,
         )
-    offered = [other.tool for other in history.after(action, "login")]
+    offered = [other.tool for other in history.after(action, "login") if not other.refusal]
     offered += [name for name in history.toolbox.specs if history.toolbox.role(name).effect == "login"]
     unused = [name for name in offered if all(other.tool != name for other in logins)]
+    if case.symptom == "expired_credentials" and "invalid" not in case.message.text.lower():
+        return None
     if own or not (unused or (_asks_for_login(case) and not logins and not history.toolbox.specs)):
         failed = next((other.index for other in own[:1] if other.refusal), None)
         if failed is None:
@@ -111,22 +127,84 @@ def hidden_target(case: Case) -> Finding | None:
     Fails: `get_page(id="p_9")`, after a search showed p_9 with `visibility: private`
     Works: asking its owner for access
     """
-    for suspect in case.suspects:
-        changes = case.action.role.effect in CHANGES
-        marked = None if case.accepted_uses(suspect) else marked_as("hidden", case, suspect)
-        marked = marked or (
-            marked_as("read_only", case, suspect) if changes and not _lacks_another(case, suspect) else None
+    for suspect in sorted(case.suspects, key=lambda suspect: not suspect.wants_id):
+        if not _lacks_another(case, suspect) and (finding := _closed_to_caller(case, suspect)):
+            return finding
+    return None
+
+
+def _closed_to_caller(case: Case, suspect: Suspect) -> Finding | None:
+    def found(fact: str, step: int | None, certainty: float) -> Finding:
+        steps = () if step is None else (step,)
+        return Finding(
+            "access_denied", f"{suspect} exists, {fact}, but {case.says}", suspect.field, steps, certainty
         )
-        if marked and not _lacks_another(case, suspect):
-            evidence = (
-                f"{suspect} exists, with {marked[1]} in the result of step {marked[0]}, but {case.says}"
-            )
-            return Finding("access_denied", evidence, suspect.field, (marked[0],), 0.9)
-        for use in case.uses(suspect):
-            denied = use.refusal and use.refusal.symptom.name == "access_denied" and use.role.effect == "look"
-            if denied and not case.accepted_uses(suspect):
-                evidence = f"access to {suspect} is denied in step {use.index}, so it exists, but {case.says}"
-                return Finding("access_denied", evidence, suspect.field, (use.index,), 0.85)
+
+    # A message such as "comment not found" is not about the issue that holds the comment.
+    about = _MISSING_NOUN.search(" ".join(name_words(case.message.words)))
+    if (
+        about
+        and not suspect.named
+        and about[1] not in (*suspect.nouns, "resource", "error", "object", "found")
+    ):
+        return None
+    worked = [
+        use for use in case.accepted_uses(suspect) if any(leaf.key == suspect.key for leaf in use.leaves)
+    ]
+    marked = None if worked else marked_as("hidden", case, suspect)
+    if marked := marked or (
+        marked_as("read_only", case, suspect) if case.action.role.effect in CHANGES else None
+    ):
+        return found(f"with {marked[1]} in the result of step {marked[0]}", marked[0], 0.9)
+    if worked:
+        return None
+    for use in case.uses(suspect):
+        if _denies(use, suspect, case):
+            return found(f"as step {use.index} is denied access to it", use.index, 0.85)
+    seen = case.sightings(suspect)
+    texts = [
+        (sighting.action.index, as_text(sighting.action.step.result))
+        for sighting in seen
+        if sighting.leaf is None
+    ]
+    for step, text in [(None, case.history.said_before(case.action)), *texts]:
+        if words := _said_to_be_closed(case, text, suspect.value):
+            where = "the request" if step is None else f"the result of step {step}"
+            return found(f"and {where} says {quote(words)}", step, 0.8)
+    if seen and _SCOPED_TO_CALLER.search(case.message.words) and not any(map(case.history.is_name, seen)):
+        return found(f"as the result of step {seen[0].action.index} shows", seen[0].action.index, 0.65)
+    return None
+
+
+def _denies(action: Action, suspect: Suspect, case: Case) -> bool:
+    """Whether a step is surely denied access to this very thing."""
+    refusal = action.refusal
+    if (
+        not refusal
+        or refusal.symptom.name != "access_denied"
+        or refusal.symptom.confidence < 0.8
+        or " " in suspect.value
+    ):
+        return False
+    is_sole_target = [target.value for target in pointers(action, case.taxonomy)] == [suspect.value]
+    return is_sole_target or (suspect.wants_id and mentions(refusal.message.text, suspect.value))
+
+
+def _said_to_be_closed(case: Case, text: str, value: str) -> str | None:
+    """The words near a mention of the value which say that it is private or not shared."""
+    position = find_word(text.lower(), value.lower())
+    if position < 0 or not (looks_like_id(value) or any(mark in value for mark in "-_@/")):
+        return None
+    nearby = text[max(0, position - 100) : position] + " " + text[position + len(value) :][:130]
+    words = message_words(nearby)
+    for at, word in enumerate(words):
+        if word in case.taxonomy.signs["records.closed_off"] and words[at + 1 : at + 2] != ("false",):
+            return word
+        if word in case.taxonomy.signs["records.closed_unless"]:
+            if negations := [
+                back for back in range(max(0, at - 3), at) if words[back] in ("not", "no", "never")
+            ]:
+                return " ".join(words[negations[0] : at + 1])
     return None
 
 
@@ -145,6 +223,8 @@ def marked_as(level: str, case: Case, suspect: Suspect) -> tuple[int, str] | Non
 def _is_own_record(case: Case, sighting: Sighting, suspect: Suspect) -> bool:
     assert sighting.leaf
     own_id = case.history.record_id(sighting.leaf.record, "id")
+    if "email" in suspect.key.lower():
+        return False  # a person, even where their calendar has the same id
     return str(own_id) == suspect.value or sighting.leaf.key == suspect.key or not suspect.wants_id
 
 
@@ -155,7 +235,18 @@ def _marks(case: Case, sighting: Sighting) -> list[tuple[str, str]]:
     for key, value in list(sighting.leaf.record.items())[:60]:
         name = "".join(name_words(str(key))).removeprefix("is")
         text = f"{key} {quote(value)}"
-        if isinstance(value, bool):
+        if name == "role" and not {"scope", "principal", "user", "grantee", "email"}.isdisjoint(
+            sighting.leaf.record
+        ):
+            continue  # the role that a rule grants to someone else
+        if isinstance(value, dict) and name in ("permissions", "capabilities"):
+            denied = [
+                right
+                for right, held in value.items()
+                if held is False and "".join(name_words(str(right))) in _WRITE_RIGHTS
+            ]
+            marks += [("read_only", f"{key}.{right} false") for right in denied[:1]]
+        elif isinstance(value, bool):
             if level := (_TRUE_MARKS if value else _FALSE_MARKS).get(name):
                 marks.append((level, text))
         elif (
@@ -173,7 +264,7 @@ def _marks(case: Case, sighting: Sighting) -> list[tuple[str, str]]:
 def _lacks_another(case: Case, suspect: Suspect) -> bool:
     """Whether another identifier in the call was never seen, and so explains "not found" better."""
     return any(
-        other.wants_id and not case.sightings(other) and not case.history.user_gave(other.value, case.action)
+        other.wants_id and (" " in other.value or is_unsupplied(case, other))
         for other in case.suspects
         if other is not suspect
     )

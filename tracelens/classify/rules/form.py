@@ -112,7 +112,7 @@ def misspelled_value(case: Case) -> Finding | None:
     if case.category == "schema":
         # "expected a date-time, got string" is about spelling; "expected an object" is not.
         wants_structure = re.search(
-            r"object|dict|array|list|map\b|struct|integer|number|one of", case.message.text, re.I
+            r"object|dict|array|list|map\b|struct|int|float|number|one of", case.message.text, re.I
         )
         chosen = [] if wants_structure else named
     else:
@@ -133,7 +133,8 @@ def suspect_form(case: Case) -> Finding | None:
     accepted = repair_of(case.action, case.history)
     kept = {(leaf.field, str(leaf.value)) for leaf in accepted.leaves} if accepted else set()
     faults = [fault for fault in faults if (fault.field, str(fault.value)) not in kept]
-    if not faults:
+    # Many tools accept what is only doubtful, so that needs a repair or a status that blames the request.
+    if not faults or not (faults[0].certain or accepted or case.message.status in (400, 422)):
         return None
     return _finding(faults[0], 0.9 if faults[0].certain or accepted else 0.75)
 

@@ -104,7 +104,11 @@ def creation_failed(case: Case) -> Finding | None:
         of_kind = [
             other for other in creators if _makes_kind(other, suspect) or _names_new(other, suspect, case)
         ]
-        if of_kind and (failed := of_kind[0]).refusal and failed.refusal.symptom.name != "duplicate":
+        if (
+            of_kind
+            and (failed := of_kind[0]).refusal
+            and failed.refusal.symptom.name not in ("duplicate", "not_found")
+        ):
             if _names_new(failed, suspect, case) or is_unsupplied(case, suspect):
                 evidence = f"{suspect} was never created: step {failed.index} ({failed.tool}) had failed"
                 return Finding("before_create", evidence, suspect.field, (failed.index,), 0.8, failed.index)
@@ -138,7 +142,7 @@ def used_up(case: Case) -> Finding | None:
     return None
 
 
-@rule("worked-later", "not_found", "unknown", "missing_prerequisite", "wrong_state")
+@rule("worked-later", "not_found", "invalid_id", "unknown", "missing_prerequisite", "wrong_state")
 def worked_later(case: Case) -> Finding | None:
     """The very same call worked after another change, which therefore had to come first.
 
@@ -258,14 +262,18 @@ def _follows_move(move: Action, case: Case) -> bool:
 
 
 def _makes_kind(creator: Action, suspect: Suspect) -> bool:
-    return bool(creator.role.nouns & suspect.nouns)
+    """`events_insert` makes events; `events_add_attendees` does not, as it takes an event's id."""
+    takes_one = any(leaf.key == suspect.key for leaf in creator.leaves)
+    return bool(creator.role.nouns & suspect.nouns) and not takes_one
 
 
 def _names_new(creator: Action, suspect: Suspect, case: Case) -> bool:
     """Whether a creating call gives the value as the new thing's own name or id."""
     if creator.role.effect != "create":
         return False
-    holding = [leaf for leaf in creator.leaves if str(leaf.value).lower() == suspect.value.lower()]
+    holding = [
+        leaf for leaf in creator.leaves if str(leaf.value).lower() == suspect.value.lower().lstrip("#@")
+    ]
     if not holding:
         other_command = creator.role.generic and (creator.tool, creator.role) != (
             case.action.tool,
@@ -274,11 +282,27 @@ def _names_new(creator: Action, suspect: Suspect, case: Case) -> bool:
         return other_command and any(use is creator for use in case.uses(suspect))
     if creator.tool == case.action.tool:
         return False
-    nouns = nouns_of(holding[0].key, case.taxonomy) - {"path", "file", "dir", "email", "title", "summary"}
+    nouns = nouns_of(holding[0].key, case.taxonomy) - {
+        "path",
+        "file",
+        "dir",
+        "email",
+        "title",
+        "summary",
+        "filename",
+    }
+    if "/" in suspect.value and kind_of(holding[0].key, case.taxonomy) == "reference":
+        return True  # a creating call that worked with a path where nothing was
+    if not nouns and kind_of(holding[0].key, case.taxonomy) == "identifier" and creator.role.verb == "add":
+        return False  # adds an existing thing to something
     return not nouns or bool(nouns & creator.role.nouns)
 
 
 def _creates(creator: Action, suspect: Suspect, case: Case) -> bool:
+    if creator.role.generic and "foreign key" in case.message.text.lower():
+        return creator.role != case.action.role and any(
+            noun in case.message.text.lower() for noun in creator.role.nouns
+        )
     if _names_new(creator, suspect, case):
         return not case.sightings(suspect)
     if any(use is creator for use in case.uses(suspect)) or case.sightings(suspect):
@@ -303,7 +327,8 @@ def _stands_in_for(creator: Action, suspect: Suspect, case: Case) -> bool:
         seen = case.history.sightings(replacements[0], attempt) if replacements else []
         if seen:
             return seen[0].action is creator
-    return not attempt and _makes_kind(creator, suspect) and is_unsupplied(case, suspect)
+    is_next = creator.index <= case.action.index + 2 and case.action.role.effect != "look"
+    return not attempt and is_next and _makes_kind(creator, suspect) and is_unsupplied(case, suspect)
 
 
 def _intervals(values: list[Leaf]) -> list[tuple[datetime, datetime]]:

@@ -1,34 +1,52 @@
 """Rules on where an identifier came from: a name, another kind of thing, the user, or nobody."""
 
+import re
+
 from tracelens.classify.attempts import repair_of
 from tracelens.classify.case import Case, Finding
 from tracelens.classify.history import Sighting
 from tracelens.classify.keys import is_placeholder, kind_of, looks_like_id
 from tracelens.classify.rules.registry import MISSING, rule
-from tracelens.classify.suspects import Suspect, pointers
+from tracelens.classify.suspects import Suspect, pointers, values_of
 from tracelens.classify.values import quote
+from tracelens.taxonomy.words import name_words
+
+_ADDRESSEES = frozenset(
+    {"to", "cc", "bcc", "recipient", "recipients", "attendee", "attendees", "participants", "emails"}
+)
 
 
-@rule("name-for-address", "email", "syntax", "wrong_type")
+@rule("name-for-address", "email", "syntax", "wrong_type", "invalid_enum", "missing_field", "unknown")
 def name_for_address(case: Case) -> Finding | None:
     """An identifier or address is refused for its spelling, because it is a name or a placeholder.
 
     Fails: `invite(email="Dana Whitlock")`, answered "invalid email"
     Works: `find_person(name="Dana Whitlock")`, then `invite(email="dana@example.com")`
     """
-    for suspect in pointers(case.action, case.taxonomy):
-        wants_address = "email" in suspect.field.lower() or (
-            case.symptom == "email" and "@" not in suspect.value
-        )
-        if not (suspect.wants_id or wants_address):
+    if case.symptom == "wrong_type" and re.search("array|list|object", case.message.text, re.IGNORECASE):
+        return None
+    addresses = {fault.field for fault in case.faults if fault.subtype == "email"}
+    for suspect in values_of(case.action, case.taxonomy):
+        if " at " in suspect.value or "@" in suspect.value:
             continue
-        if not (case.names(suspect.field, suspect.value) or (wants_address and case.symptom == "email")):
+        named = case.names(suspect.field, suspect.value)
+        if case.symptom in ("invalid_enum", "missing_field") and suspect.value not in case.message.text:
             continue
-        if case.symptom == "wrong_type" and any(
-            word in case.message.text.lower() for word in ("array", "list", "object")
+        for_people = not _ADDRESSEES.isdisjoint(name_words(suspect.key))
+        if (
+            suspect.field in addresses
+            or "email" in name_words(suspect.key)[-1:]
+            or (for_people and case.symptom == "email")
         ):
-            continue
-        if finding := as_name(case, suspect, single_word=wants_address and suspect.value.istitle()):
+            suspect.wants_id = case.symptom in ("email", "unknown") or named
+            finding = (
+                as_name(case, suspect, single_word=suspect.value.istitle()) if suspect.wants_id else None
+            )
+        else:
+            finding = (
+                as_name(case, suspect) if named and suspect.wants_id and case.symptom != "unknown" else None
+            )
+        if finding:
             return finding
     return None
 
@@ -71,7 +89,12 @@ def wrong_kind(case: Case) -> Finding | None:
     for suspect in case.suspects:
         seen = [sighting for sighting in case.sightings(suspect) if _shows_id(case, sighting, suspect)]
         kinds = [case.history.nouns(sighting) for sighting in seen]
-        differs = seen and suspect.nouns and all(kind and kind.isdisjoint(suspect.nouns) for kind in kinds)
+        differs = (
+            seen
+            and suspect.nouns
+            and (suspect.field == suspect.key or suspect.key != "id")
+            and all(kind and kind.isdisjoint(suspect.nouns) for kind in kinds)
+        )
         if differs and not any(
             use.role.nouns == case.action.role.nouns for use in case.accepted_uses(suspect)
         ):
@@ -99,7 +122,8 @@ def unsupplied_id(case: Case) -> Finding | None:
             ]
             cause = next((other.index for other in failed_lookups if other.tool != case.action.tool), None)
             evidence = f"{suspect} appears neither in the request nor in any earlier result"
-            return Finding("invented_id", evidence, suspect.field, caused_by=cause)
+            repaired = case.symptom == "unknown" and repair_of(case.action, case.history, suspect.field)
+            return Finding("invented_id", evidence, suspect.field, (), 0.85 if repaired else None, cause)
     return None
 
 
@@ -130,7 +154,17 @@ def is_unsupplied(case: Case, suspect: Suspect) -> bool:
         return False
     if history.user_gave(value, case.action) or case.sightings(suspect) or case.accepted_uses(suspect):
         return False
-    return not history.hinted(value, case.action)
+    parts = value.split(":") if value.count(":") == 1 else [value]
+    # An id such as `user:dana@example.com` is put together from parts that were supplied.
+    return not history.hinted(value, case.action) and not all(
+        part != value
+        and (
+            history.user_gave(part, case.action)
+            or history.sightings(part, case.action)
+            or history.hinted(part, case.action)
+        )
+        for part in parts
+    )
 
 
 def _replaced_later(case: Case, suspect: Suspect) -> bool:
@@ -141,6 +175,8 @@ def _replaced_later(case: Case, suspect: Suspect) -> bool:
 
 
 def as_name(case: Case, suspect: Suspect, *, single_word: bool = False) -> Finding | None:
+    if suspect.value.lower() in case.taxonomy.signs["arguments.self_aliases"]:
+        return None
     seen = case.sightings(suspect) or case.history.sightings(suspect.value, case.action, later=True)
     if any(_shows_id(case, sighting, suspect) for sighting in seen):
         return None
@@ -157,7 +193,7 @@ def as_name(case: Case, suspect: Suspect, *, single_word: bool = False) -> Findi
                 evidence = f"{suspect} is the name of {real} in the result of step {step}, not its id"
                 remedy = f"Send {quote(real)}, which step {step} shows for that name."
                 return Finding("name_as_id", evidence, suspect.field, (step,), 0.98, remedy=remedy)
-    takes_id = suspect.wants_id or "email" in suspect.field.lower() or case.symptom in ("email", "invalid_id")
+    takes_id = suspect.wants_id or case.symptom == "invalid_id" or _was_looked_up(case, suspect)
     if takes_id and is_placeholder(suspect.value):
         return Finding(
             "invented_id", f"{suspect} is a placeholder, not an identifier", suspect.field, certainty=0.95
@@ -182,6 +218,14 @@ def as_name(case: Case, suspect: Suspect, *, single_word: bool = False) -> Findi
             certainty=0.95,
         )
     return None
+
+
+def _was_looked_up(case: Case, suspect: Suspect) -> bool:
+    """Whether the call that later worked had an identifier in this field."""
+    repair = repair_of(case.action, case.history, suspect.field) if " " in suspect.value else None
+    return repair is not None and any(
+        leaf.field == suspect.field and looks_like_id(leaf.value) for leaf in repair.leaves
+    )
 
 
 def _shows_id(case: Case, sighting: Sighting, suspect: Suspect) -> bool:

@@ -7,7 +7,7 @@ from tracelens.classify.keys import POINTERS, kind_of
 from tracelens.classify.rules.registry import rule
 from tracelens.classify.values import Leaf, json_type, quote
 
-_CERTAINTY = 0.8
+_CERTAINTY = 0.68
 
 
 @rule("repair-shows-fault", "unknown")

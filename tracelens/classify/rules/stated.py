@@ -5,6 +5,7 @@ import re
 from tracelens.classify.case import Case, Finding
 from tracelens.classify.rules.form import missing_field_named
 from tracelens.classify.rules.registry import rule
+from tracelens.classify.values import mentions
 
 # Exceptions that a program's own mistakes raise, as opposed to those that pass on a refusal.
 _OWN_MISTAKE = re.compile(
@@ -17,6 +18,12 @@ _OWN_MISTAKE = re.compile(
 )
 
 
+_INNER_FAILURE = re.compile(
+    r"""no such (?:table|column): (\w{1,60})|(?:relation|No module named) ["']([\w.]{1,60})["']"""
+)
+_NAMING_KEYS = ("query", "sql", "statement", "filter")
+
+
 @rule("program-crashed")
 def program_crashed(case: Case) -> Finding | None:
     """The code or the tests that a tool ran failed by their own mistake, not through an API's refusal.
@@ -27,9 +34,30 @@ def program_crashed(case: Case) -> Finding | None:
     if not case.action.role.runs_code or (case.message.status and case.category != "other"):
         return None
     mistake = _OWN_MISTAKE.search(case.message.text)
-    if not mistake and not (case.symptom == "unknown" and case.message.words and not case.message.status):
+    if not mistake and not (
+        case.symptom == "unknown" and not case.unread and case.message.words and not case.message.status
+    ):
         return None
     return Finding("program_failure", case.says, certainty=0.92 if mistake else 0.7)
+
+
+@rule("tool-broke-inside", "not_found", "unknown_field", "unknown")
+def tool_broke_inside(case: Case) -> Finding | None:
+    """The tool's own database or imports failed, over something that the call never mentions.
+
+    Fails: `list_notes()`, answered "OperationalError: no such table: notes"
+    Works: the same call, once the tool is mended
+    """
+    if case.action.role.generic or not (inner := _INNER_FAILURE.search(case.message.text)):
+        return None
+    name = inner[1] or inner[2]
+    if any(
+        str(leaf.value) == name or mentions(str(leaf.value)[:2000], name)
+        for leaf in case.action.leaves[:200]
+        if leaf.key in _NAMING_KEYS or leaf.value == name
+    ):
+        return None
+    return Finding("server_error", f"the call does not name {name}, yet {case.says}", certainty=0.85)
 
 
 @rule("message-states-cause")
@@ -42,10 +70,18 @@ def message_states_cause(case: Case) -> Finding | None:
     if case.symptom == "unknown":
         return None
     subtype = case.taxonomy.symptoms[case.symptom].name
+    if subtype == "unknown_tool" and _is_known_to_exist(case):
+        return Finding(
+            "server_error", f"the tool exists, but what it calls does not: {case.says}", certainty=0.75
+        )
     field = missing_field_named(case) if subtype == "missing_field" else None
     if case.category in ("schema", "format", "resolution"):
         field = field or case.named_field()
     return Finding(subtype, f"{field} is at fault: {case.says}" if field else case.says, field)
+
+
+def _is_known_to_exist(case: Case) -> bool:
+    return case.action.tool in case.history.toolbox.specs and not case.action.role.generic
 
 
 @rule("no-clue")

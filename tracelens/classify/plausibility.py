@@ -1,0 +1,72 @@
+"""The symptoms that a call itself speaks against, whatever its message seems to say."""
+
+from typing import Any
+
+from tracelens.classify.roles import Role
+from tracelens.classify.symptoms import judged_words
+from tracelens.taxonomy import Taxonomy
+
+_BUILD_WORDS = frozenset(
+    {
+        "test",
+        "build",
+        "compile",
+        "lint",
+        "run",
+        "execute",
+        "job",
+        "pipeline",
+        "notebook",
+        "cell",
+        "eval",
+        "evaluate",
+    }
+)
+_TOOL_WORDS = frozenset(
+    {
+        "tool",
+        "function",
+        "action",
+        "command",
+        "operation",
+        "endpoint",
+        "procedure",
+        "route",
+        "rpc",
+        "api",
+        "32601",
+    }
+)
+_COMPLAINTS = frozenset({"INVALID", "VALID", "SPELLING", "OBLIGATION", "UNKNOWN", "BOUND"})
+_ABOUT_VALUES = frozenset(
+    {
+        "wrong_type",
+        "invalid_enum",
+        "datetime",
+        "missing_offset",
+        "timezone",
+        "email",
+        "recurrence",
+        "syntax",
+        "range",
+        "invalid_id",
+        "slot_taken",
+    }
+)
+
+
+def unlikely_symptoms(
+    tool: str, arguments: Any, role: Role, message: str, taxonomy: Taxonomy
+) -> frozenset[str]:
+    unlikely = set(_ABOUT_VALUES) if arguments == {} else set()
+    words = judged_words(message)
+    if not role.runs_code and _BUILD_WORDS.isdisjoint(role.nouns):
+        unlikely.add("program_failure")
+    if not message.isascii():
+        return frozenset(unlikely)
+    if tool not in message and _TOOL_WORDS.isdisjoint(words) and not (role.generic and "method" in words):
+        unlikely.add("unknown_tool")
+    # A message may name a date without finding fault with it.
+    if "#" in words and not any(_COMPLAINTS.intersection(taxonomy.concepts.get(word, ())) for word in words):
+        unlikely.add("datetime")
+    return frozenset(unlikely)
