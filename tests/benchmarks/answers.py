@@ -13,6 +13,8 @@ import tracelens
 from tracelens.store.connection import connect
 
 EPISODES = 500_000
+# A task of the copies holds one trial at each level, which makes as many tasks as a large RL run has.
+NEW_TASK = "concat_ws('/', task_id, copy, model, trial, feedback)"
 SAMPLES = Path(__file__).parents[2] / "sample_traces"
 
 
@@ -21,7 +23,7 @@ def multiply(path):
     with connect(path, write=True) as connection:
         [(episodes,)] = connection.execute("SELECT count(*) FROM episodes").fetchall()
         for table in ("episodes", "steps", "failures"):
-            task = ", task_id || '/' || copy AS task_id" if table == "episodes" else ""
+            task = f", {NEW_TASK} AS task_id" if table == "episodes" else ""
             connection.execute(f"""
                 INSERT INTO {table}
                 SELECT {table}.* REPLACE (md5(episode_key || copy) AS episode_key {task})
