@@ -1,26 +1,31 @@
 CREATE OR REPLACE VIEW task_gaps AS
-WITH per_level AS (
+WITH placed AS (
     SELECT
-        model, env, task_id, declared_ambiguity AS ambiguity,
-        list_position(['explicit', 'named', 'described', 'indirect'], declared_ambiguity) AS place,
-        avg(success::INTEGER) AS success_rate
+        model, env, task_id, success::INTEGER AS success,
+        CASE declared_ambiguity WHEN 'explicit' THEN 1 WHEN 'named' THEN 2 WHEN 'described' THEN 3 ELSE 4 END AS place
     FROM scored_episodes
     WHERE task_id IS NOT NULL AND declared_ambiguity IS NOT NULL
-    GROUP BY model, env, task_id, declared_ambiguity
-), clearest AS (
-    SELECT model, min(place) AS place FROM per_level GROUP BY model
+), per_task AS (
+    -- A task's levels side by side, which is much cheaper than joining them to each other.
+    SELECT
+        model,
+        min(min(place)) OVER (PARTITION BY model) AS clearest,
+        env, task_id,
+        [
+            avg(success) FILTER (place = 1), avg(success) FILTER (place = 2),
+            avg(success) FILTER (place = 3), avg(success) FILTER (place = 4)
+        ] AS rates
+    FROM placed
+    GROUP BY model, env, task_id
 )
 SELECT
-    base.model, base.env, base.task_id,
-    base.ambiguity AS baseline, vague.ambiguity,
-    base.success_rate AS baseline_rate, vague.success_rate
-FROM per_level base
-JOIN clearest ON base.model IS NOT DISTINCT FROM clearest.model AND base.place = clearest.place
-JOIN per_level vague
-    ON vague.model IS NOT DISTINCT FROM base.model
-    AND vague.env IS NOT DISTINCT FROM base.env
-    AND vague.task_id = base.task_id
-    AND vague.place > base.place;
+    model, env, task_id,
+    CASE clearest WHEN 1 THEN 'explicit' WHEN 2 THEN 'named' ELSE 'described' END AS baseline,
+    ambiguity,
+    rates[clearest] AS baseline_rate,
+    rates[place] AS success_rate
+FROM per_task, (VALUES (2, 'named'), (3, 'described'), (4, 'indirect')) AS levels(place, ambiguity)
+WHERE place > clearest AND baseline_rate IS NOT NULL AND success_rate IS NOT NULL;
 
 COMMENT ON VIEW task_gaps IS 'Per model, task and declared level: success there, beside success on the same task at the baseline, the clearest level that the model was run at.';
 
