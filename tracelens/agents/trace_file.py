@@ -31,9 +31,11 @@ def write_traces(episodes: Iterable[Episode], path: PathLike) -> int:
 @contextmanager
 def open_lines(path: PathLike, *, append: bool = False) -> Iterator[Callable[[Any], None]]:
     """Give a function that writes one record and flushes it, so that a killed run loses nothing."""
-    stream: Any = sys.stdout.buffer
+    stream: Any
     opened = ExitStack()
-    if os.fspath(path) != STANDARD_OUTPUT:
+    if os.fspath(path) == STANDARD_OUTPUT:
+        stream = sys.stdout.buffer
+    else:
         with _file_errors("write", path):
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             stream = opened.enter_context(Path(path).open("ab" if append else "wb"))  # noqa: SIM115

@@ -19,7 +19,7 @@ _MOST_RESULTS = 12
 _LONGEST_TEXT = 20_000
 _RECORD_REACH = 300
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_RELATIVE_DAY = re.compile(r"day\b|tomorrow|tonight|morning|noon|evening")
+_RELATIVE_DAYS = ("day ", "day,", "day.", "day?", "tomorrow", "tonight", "morning", "noon", "evening")
 _PROPER_NAME = re.compile(r'"([^"\n]{2,60})"| ([A-Z][a-z]{1,20}(?: [A-Z][a-z]{1,20}){1,3})')
 
 
@@ -69,14 +69,13 @@ def _collect(arguments: Any, identifiers: list[str], times: list[str], history: 
 
 def _level_of_times(times: list[str], request: str) -> int:
     """The best given time counts: an end follows from a start and a duration."""
-    if any(time[:10] in request for time in times):
+    days = {time[:10] for time in times}
+    if any(day in request for day in days):
         return _EXPLICIT
-    lowered = request.lower()
-    if any(
-        _MONTHS[(int(time[5:7]) - 1) % 12] in lowered and time[8:10].lstrip("0") in lowered for time in times
-    ):
+    lowered = f"{request.lower()} "
+    if any(_MONTHS[(int(day[5:7]) - 1) % 12] in lowered and day[8:].lstrip("0") in lowered for day in days):
         return _NAMED
-    return _DESCRIBED if _RELATIVE_DAY.search(lowered) else _INDIRECT
+    return _DESCRIBED if any(word in lowered for word in _RELATIVE_DAYS) else _INDIRECT
 
 
 def _level_of_identifiers(

@@ -70,15 +70,11 @@ def _skipped_lookup(failure: Failure) -> bool:
 def _loops(history: History) -> bool:
     """Whether one call, with one result, comes three times within six steps."""
     steps = history.episode.steps
+    results = [step.result for step in steps]
     for index in range(len(steps) - _LOOP_LENGTH + 1):
-        step = steps[index]
-        repeats = 1
-        for other in steps[index + 1 : index + 2 * _LOOP_LENGTH]:
-            repeats += (
-                other.result == step.result
-                and other.arguments == step.arguments
-                and other.tool_name == step.tool_name
-            )
-        if repeats >= _LOOP_LENGTH:
-            return True
+        end = index + 2 * _LOOP_LENGTH
+        if results[index:end].count(results[index]) >= _LOOP_LENGTH:
+            calls = [(step.tool_name, step.arguments, step.result) for step in steps[index:end]]
+            if calls.count(calls[0]) >= _LOOP_LENGTH:
+                return True
     return False

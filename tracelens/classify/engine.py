@@ -1,7 +1,7 @@
 """From an episode to its diagnosis."""
 
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import count, repeat
 
 from msgspec import Struct
 
@@ -39,11 +39,7 @@ def diagnose(
     episode: Episode, taxonomy: Taxonomy | None = None, corrections: Mapping[int, Correction] | None = None
 ) -> Diagnosis:
     toolbox = toolbox_for(episode.tools, taxonomy or load_taxonomy())
-    actions = [
-        read_action(index, step, toolbox, following)
-        for index, (step, following) in enumerate(pairwise([*episode.steps, None]))
-        if step
-    ]
+    actions = list(map(read_action, count(), episode.steps, repeat(toolbox), [*episode.steps[1:], None]))
     history = History(episode, actions, toolbox)
     for index, correction in (corrections or {}).items():
         if correction.subtype is None:

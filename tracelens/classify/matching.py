@@ -9,10 +9,8 @@ from tracelens.classify.actions import Action
 from tracelens.classify.history import History
 from tracelens.classify.keys import kind_of
 from tracelens.classify.spelling import zone_named
-from tracelens.classify.values import field_path, parse_time
+from tracelens.classify.values import Path, field_path, parse_time
 from tracelens.taxonomy.words import message_words
-
-Path = tuple[str | int, ...]
 
 _ZONE_KEYS = ("timeZone", "timezone", "time_zone", "tz")
 _LONGEST_UNORDERED = 60

@@ -42,6 +42,7 @@ _WRAPPERS = _spellings(
     "result results tool_result observation content structured_content output text response body data stdout stderr value"
 )
 _SIGNALS = _ERROR_FLAGS | _SUCCESS_FLAGS | _STATUSES | _EXIT_CODES | _ERRORS | _SENTENCES | _WRAPPERS
+_LIST_SIGNALS = (_SIGNALS - {"status", "code"}) | {"loc"}
 # Words of keys that error envelopes carry too, and so do not make an object a record.
 _ENVELOPE_WORDS = frozenset(
     """request trace correlation debug tracking timestamp details documentation doc help hint remediation remedy
@@ -90,7 +91,7 @@ _DEEPEST = 8
 _SHORT = 240
 _WINDOW = 4000
 
-_decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_decode_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 class Verdict(Struct, gc=False):
@@ -103,19 +104,27 @@ class Verdict(Struct, gc=False):
 
 def could_be_failure(result: Any) -> bool:
     """A quick test that clears most results: JSON with none of the keys that errors use."""
-    if isinstance(result, str):
-        if result.startswith('{"'):
-            try:
-                keys = _decode_keys(result)
-            except (ValueError, RecursionError):
-                return True
-            return len(keys) <= 2 or not _SIGNALS.isdisjoint(keys) or '"errors"' in result
-        if len(result) > 600 and result.startswith(('[{"', "[[")):
-            return result[1] == "{" and result.partition('":')[0][3:] in _SIGNALS
-        return bool(result) and result != "[]" and not result.lstrip("-").replace(".", "", 1).isdecimal()
-    if isinstance(result, dict):
-        return len(result) <= 2 or not _SIGNALS.isdisjoint(result) or dict in map(type, result.values())
-    return isinstance(result, list | tuple) and bool(result)
+    if type(result) is not str:
+        if isinstance(result, dict):
+            return len(result) <= 2 or not _SIGNALS.isdisjoint(result) or dict in map(type, result.values())
+        return isinstance(result, list | tuple) and bool(result)
+    opening = result[:3]
+    if opening[:2] == '{"':
+        try:
+            members = _decode_members(result)
+        except (ValueError, RecursionError):
+            return True
+        signals = _SIGNALS.intersection(members)
+        if signals == {"status"} and len(members) > 5:
+            return _is_failure_status(bytes(members["status"]).decode().strip('"'))
+        return bool(signals) or len(members) <= 2 or '"errors"' in result
+    if opening == '[{"':
+        return len(result) < 200 or not _LIST_SIGNALS.isdisjoint(result[:200].split('"'))
+    return (
+        bool(result)
+        and opening not in ("[]", "[[{")
+        and not result.lstrip("-").replace(".", "", 1).isdecimal()
+    )
 
 
 class Judge:
@@ -372,6 +381,11 @@ def _is_error(item: Any) -> bool:
 def _is_http_error(item: Any) -> bool:
     digits = str(item)[:4].rstrip() if isinstance(item, int | str) else ""
     return len(digits) == 3 and digits.isdecimal() and digits[0] in "45"
+
+
+def _is_failure_status(status: str) -> bool:
+    word = status.lower()
+    return word in _FAILED_WORDS or word in _ERROR_WORDS or word == "false" or _is_http_error(status)
 
 
 def _says_fine(key: str, item: Any) -> bool:

@@ -84,7 +84,7 @@ _FLAT_SUFFIXES = (("date", "time"), ("datetime",), ("time",), ("date",))
 def _faults(error: "ValidationError", action: Action) -> Iterator[Fault]:
     keyword, details = error.kind.name, error.kind.as_dict()
     path, value = list(error.instance_path), error.instance
-    field = field_path(path) or "the arguments"
+    field = field_path(tuple(path)) or "the arguments"
     if keyword == "required":
         yield _missing_field(path, str(details["property"]), action)
     elif keyword in ("additionalProperties", "unevaluatedProperties"):
@@ -126,11 +126,11 @@ def _faults_of_nearest_branch(
         types = [
             name for branch in branches for inner in branch for name in inner.kind.as_dict().get("types", ())
         ]
-        yield _wrong_type(field_path(error.instance_path), error.instance, types)
+        yield _wrong_type(field_path(tuple(error.instance_path)), error.instance, types)
 
 
 def _missing_field(parent: list[str | int], name: str, action: Action) -> Fault:
-    field = field_path([*parent, name])
+    field = field_path((*parent, name))
     if place := misplaced(name, field, action):
         return Fault("wrong_nesting", field, f"the schema wants {field}, but the call has it at {place}")
     return Fault(
@@ -139,7 +139,7 @@ def _missing_field(parent: list[str | int], name: str, action: Action) -> Fault:
 
 
 def _unknown_field(parent: list[str | int], name: str, action: Action, *, certain: bool) -> Fault:
-    field = field_path([*parent, name])
+    field = field_path((*parent, name))
     value = next((leaf.value for leaf in action.leaves if leaf.field == field), {})
     return Fault("unknown_field", field, f"{field} is not in the schema of {action.tool}", "", value, certain)
 

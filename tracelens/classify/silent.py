@@ -7,10 +7,9 @@ from msgspec import Struct
 from tracelens.classify.actions import Action
 from tracelens.classify.case import Finding
 from tracelens.classify.history import NEARBY, History
-from tracelens.classify.keys import POINTERS, kind_of
+from tracelens.classify.keys import POINTERS, kind_of, nouns_of
 from tracelens.classify.matching import Difference, Matcher
 from tracelens.classify.roles import CHANGES
-from tracelens.classify.suspects import pointers
 from tracelens.classify.values import as_text, leaves, mentions, quote
 from tracelens.trace import Call
 
@@ -58,11 +57,13 @@ def audit_changes(history: History) -> Audit:
     ]
     if not changes:
         return Audit([], expected)
-    return _Auditor(history, expected).audit(changes)
+    return _Auditor(history, expected, changes).audit()
 
 
 class _Auditor:
-    def __init__(self, history: History, expected: list[Call]) -> None:
+    def __init__(self, history: History, expected: list[Call], changes: list[Action]) -> None:
+        self._changes = changes
+        self._places = {action.index: place for place, action in enumerate(changes)}
         self._history = history
         self._matcher = Matcher(history)
         self._open: dict[str, list[Call]] = defaultdict(list)
@@ -70,10 +71,11 @@ class _Auditor:
             self._open[call.tool_name].append(call)
         self._met: dict[int, Call] = {}
         self._excused: set[int] = set()
+        self._known_targets: dict[int, list[str]] = {}
 
-    def audit(self, changes: list[Action]) -> Audit:
+    def audit(self) -> Audit:
         strays = []
-        for action in changes:
+        for action in self._changes:
             nearest = self._nearest(action)
             if nearest and not nearest[1]:
                 self._meet(action, nearest[0])
@@ -92,6 +94,10 @@ class _Auditor:
                     findings.append((action, *found))
         findings = [found for found in findings if found[0].index not in self._excused]
         return Audit(findings, [call for calls in self._open.values() for call in calls])
+
+    def _after(self, action: Action) -> list[Action]:
+        place = self._places[action.index] + 1
+        return self._changes[place : place + NEARBY]
 
     def _nearest(self, action: Action) -> tuple[Call, list[Difference]] | None:
         calls = self._open.get(action.tool, [])[:NEARBY] or self._synonyms(action)
@@ -120,34 +126,43 @@ class _Auditor:
 
     def _is_harmless(self, action: Action) -> bool:
         """Whether a change was later undone or overwritten by the right one, or only repeats it."""
-        history = self._history
         if action.index in self._excused:
             return True
-        if action.role.effect == "create":
-            for remover in history.after(action, "remove"):
-                if not remover.refusal and remover.index not in self._met and self._concerns(remover, action):
-                    self._excused.add(remover.index)
-                    return True
-            return False
-        group = f"tool:{action.tool}"
-        for other in history.after(action, group):
-            if (
-                other.index in self._met
-                and self._targets(other) == self._targets(action)
-                and action.role.effect != "remove"
-            ):
-                if isinstance(action.arguments, dict) and action.arguments.keys() <= other.arguments.keys():
-                    return True
-        return any(
-            other.index in self._met and other.arguments == action.arguments
-            for other in history.before(action, group)
+        for later in self._after(action):
+            if self._undoes(later, action):
+                self._excused.add(later.index)
+                return True
+            if later.index in self._met and self._overwrites(later, action):
+                return True
+        place = self._places[action.index]
+        met = (other for other in self._changes[max(0, place - NEARBY) : place] if other.index in self._met)
+        return action.role.effect != "create" and any(
+            (other.tool, other.arguments) == (action.tool, action.arguments) for other in met
         )
+
+    def _undoes(self, later: Action, action: Action) -> bool:
+        is_removal = (action.role.effect, later.role.effect) == ("create", "remove")
+        return is_removal and later.index not in self._met and self._concerns(later, action)
+
+    def _overwrites(self, later: Action, action: Action) -> bool:
+        if later.tool != action.tool or action.role.effect not in ("change", "move"):
+            return False
+        sets_all = isinstance(action.arguments, dict) and action.arguments.keys() <= later.arguments.keys()
+        return sets_all and self._targets(later) == self._targets(action)
 
     def _targets(self, action: Action) -> list[str]:
         """The thing that a change acts on: its identifiers of the tool's own kind, else all at the top level."""
-        found = [target for target in pointers(action, self._history.taxonomy) if target.field == target.key]
-        own = [target for target in found if target.nouns & action.role.nouns]
-        return sorted(target.value for target in own or found)
+        if action.index not in self._known_targets:
+            taxonomy = self._history.taxonomy
+            arguments = action.arguments if isinstance(action.arguments, dict) else {}
+            keys = [
+                key
+                for key, value in arguments.items()
+                if type(value) in (str, int) and kind_of(key, taxonomy) in POINTERS
+            ]
+            own = [key for key in keys if (nouns_of(key, taxonomy) or action.role.nouns) & action.role.nouns]
+            self._known_targets[action.index] = sorted(str(arguments[key]) for key in own or keys)
+        return self._known_targets[action.index]
 
     def _concerns(self, later: Action, action: Action) -> bool:
         """Whether a later call acts on what `action` made or changed."""
@@ -175,7 +190,8 @@ class _Auditor:
         call, differences = nearest
         self._meet(action, call)
         del self._met[action.index]
-        standing = [difference for difference in differences if not self._put_right(action, difference)]
+        follow_ups = self._follow_ups(action)
+        standing = [difference for difference in differences if not self._put_right(difference, follow_ups)]
         if not standing:
             return None
         subtype, difference = min(
@@ -185,19 +201,21 @@ class _Auditor:
         evidence = f"{difference.field} {sent}, but the task meant {quote(difference.meant)}"
         return WRONG_ARGUMENTS, Finding(subtype, evidence, difference.field, certainty=0.9)
 
-    def _put_right(self, action: Action, difference: Difference) -> bool:
-        """Whether a later change to the same thing sets the field as it was meant."""
-        for effect in ("change", "move", "create"):
-            for later in self._history.after(action, effect):
-                if (
-                    later.refusal
-                    or later.index in self._met
-                    or (later.tool == action.tool and effect == "create")
-                ):
-                    continue
-                if self._concerns(later, action) and self._supplies(later, difference):
-                    self._excused.add(later.index)
-                    return True
+    def _follow_ups(self, action: Action) -> list[Action]:
+        """The later changes to the same thing that answer to no expected call of their own."""
+        return [
+            later
+            for later in self._after(action)
+            if later.index not in self._met and later.role.effect != "remove"
+            if not (later.tool == action.tool and later.role.effect == "create")
+            and self._concerns(later, action)
+        ]
+
+    def _put_right(self, difference: Difference, follow_ups: list[Action]) -> bool:
+        for later in follow_ups:
+            if self._supplies(later, difference):
+                self._excused.add(later.index)
+                return True
         return False
 
     def _supplies(self, later: Action, difference: Difference) -> bool:

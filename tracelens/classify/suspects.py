@@ -12,6 +12,9 @@ from tracelens.taxonomy.words import name_words, singular
 
 _LONGEST_VALUE = 200
 _MOST_SUSPECTS = 8
+_MOST_LEAVES = 200
+_CODE_KEYS = frozenset({"command", "cmd", "code", "script", "sql", "query", "statement"})
+_HOLDERS = _CODE_KEYS | {"url", "endpoint", "path"}
 _TOKEN = re.compile(r"""["'`]([^"'`\n]{2,80})["'`]|([\w@][\w.@/-]{1,120}\w)""")
 _PIECES = re.compile(r"[\w.@%-]{2,80}")
 
@@ -32,18 +35,18 @@ class Suspect(Struct, gc=False):
         return f"{self.field} {quote(self.value)}"
 
 
+def values_of(action: Action, taxonomy: Taxonomy) -> list[Suspect]:
+    """Every short argument."""
+    return [_suspect(leaf, action, taxonomy) for leaf in _scalars(action)]
+
+
 def pointers(action: Action, taxonomy: Taxonomy) -> list[Suspect]:
     """The arguments that are identifiers or references by their key."""
     return [
         _suspect(leaf, action, taxonomy)
-        for leaf in _scalars(action)
-        if kind_of(leaf.key, taxonomy) in POINTERS
+        for leaf in action.leaves[:_MOST_LEAVES]
+        if kind_of(leaf.key, taxonomy) in POINTERS and _is_scalar(leaf, action)
     ]
-
-
-def values_of(action: Action, taxonomy: Taxonomy) -> list[Suspect]:
-    """Every short argument."""
-    return [_suspect(leaf, action, taxonomy) for leaf in _scalars(action)]
 
 
 def suspects(action: Action, message: str, taxonomy: Taxonomy) -> list[Suspect]:
@@ -85,12 +88,15 @@ def _named(suspect: Suspect) -> Suspect:
 
 
 def _scalars(action: Action) -> list[Leaf]:
-    return [
-        leaf
-        for leaf in action.leaves[:200]
-        if type(leaf.value) in (str, int) and 0 < len(str(leaf.value)) <= _LONGEST_VALUE
-        if not _holds_others(leaf, action)
-    ]
+    return [leaf for leaf in action.leaves[:_MOST_LEAVES] if _is_scalar(leaf, action)]
+
+
+def _is_scalar(leaf: Leaf, action: Action) -> bool:
+    if type(leaf.value) is str:
+        return 0 < len(leaf.value) <= _LONGEST_VALUE and not (
+            leaf.key in _HOLDERS and _holds_others(leaf, action)
+        )
+    return type(leaf.value) is int
 
 
 def _holds_others(leaf: Leaf, action: Action) -> bool:
@@ -99,15 +105,7 @@ def _holds_others(leaf: Leaf, action: Action) -> bool:
         return False
     if leaf.key in ("url", "endpoint") or (leaf.key == "path" and "method" in leaf.record):
         return leaf.value.count("/") > 1
-    return action.role.generic and leaf.key in (
-        "command",
-        "cmd",
-        "code",
-        "script",
-        "sql",
-        "query",
-        "statement",
-    )
+    return action.role.generic and leaf.key in _CODE_KEYS
 
 
 def _suspect(leaf: Leaf, action: Action, taxonomy: Taxonomy, *, named: bool = False) -> Suspect:
@@ -122,8 +120,8 @@ def _suspect(leaf: Leaf, action: Action, taxonomy: Taxonomy, *, named: bool = Fa
 def _embedded(action: Action, message: str) -> list[Suspect]:
     """Values inside code, queries and paths: those that the message repeats, else those that look like ids."""
     found: dict[str, Suspect] = {}
-    for leaf in action.leaves[:200]:
-        if not _holds_others(leaf, action):
+    for leaf in action.leaves[:_MOST_LEAVES]:
+        if leaf.key not in _HOLDERS or not _holds_others(leaf, action):
             continue
         text = leaf.value[:5000]
         for in_quotes, bare in _TOKEN.findall(message):

@@ -4,11 +4,14 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import msgspec
+
+Path = tuple[str | int, ...]
 
 _LONGEST_REPR = 200_000
 _DEEPEST = 40
@@ -22,7 +25,7 @@ _encode = msgspec.json.Encoder(enc_hook=str).encode
 class Leaf(msgspec.Struct, gc=False):
     """A scalar and its place."""
 
-    path: tuple[str | int, ...]
+    path: Path
     key: str
     """The nearest key above it."""
     value: Any
@@ -34,30 +37,37 @@ class Leaf(msgspec.Struct, gc=False):
         return field_path(self.path)
 
 
-def field_path(path: Iterable[str | int]) -> str:
+@lru_cache(maxsize=4096)
+def field_path(path: Path) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).removeprefix(".")
 
 
 def leaves(value: Any, *, parse_strings: bool = False) -> list[Leaf]:
     """Every scalar in document order; with `parse_strings`, also those of JSON held in strings."""
     found: list[Leaf] = []
-
-    def walk(node: Any, path: tuple[str | int, ...], key: str, record: dict[str, Any]) -> None:
-        if parse_strings and isinstance(node, str) and node[:1] in "{[":
-            node = parse_structure(node) or node
-        if len(path) > _DEEPEST:
-            return
-        if isinstance(node, dict):
-            for name, child in node.items():
-                walk(child, (*path, str(name)), str(name), node)
-        elif isinstance(node, list | tuple):
-            for position, child in enumerate(node):
-                walk(child, (*path, position), key, record)
-        else:
-            found.append(Leaf(path, key, node, record))
-
-    walk(value, (), "", {})
+    _walk(value, (), "", {}, found, parse_strings)
     return found
+
+
+def _walk(
+    node: Any, path: Path, key: str, record: dict[str, Any], found: list[Leaf], parse_strings: bool
+) -> None:
+    if parse_strings and isinstance(node, str) and node[:1] in "{[":
+        node = parse_structure(node) or node
+    if len(path) > _DEEPEST:
+        return
+    if isinstance(node, dict):
+        for name, child in node.items():
+            kind = type(child)
+            if kind is int or (kind is str and not (parse_strings and child[:1] in "{[")):
+                found.append(Leaf((*path, name), str(name), child, node))
+            else:
+                _walk(child, (*path, name), str(name), node, found, parse_strings)
+    elif isinstance(node, list | tuple):
+        for position, child in enumerate(node):
+            _walk(child, (*path, position), key, record, found, parse_strings)
+    else:
+        found.append(Leaf(path, key, node, record))
 
 
 def parse_structure(text: str) -> dict[str, Any] | list[Any] | None:

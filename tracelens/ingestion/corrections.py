@@ -105,7 +105,7 @@ def _judged(
     while not written or written[-1].files:
         writer = PartWriter()
         for key, episode in islice(remaining, _EPISODES_PER_PART):
-            writer.add_diagnosis(key, episode, judge(episode, taxonomy, corrections))
+            writer.add_diagnosis(key, episode, judge(episode, taxonomy, corrections), {})
         try:
             written.append(writer.write(scratch, str(len(written))))
         except OSError as error:

@@ -22,7 +22,7 @@ from tracelens.store import ledger
 from tracelens.store.batch import Batch, Rejected
 from tracelens.store.connection import connect, scratch_directory
 from tracelens.store.parts import digest_of
-from tracelens.store.writer import store_batches
+from tracelens.store.writer import store_batches, tune_for_loading
 from tracelens.taxonomy import load_taxonomy
 
 StrPath = str | os.PathLike[str]
@@ -113,6 +113,7 @@ def ingest(
             str(kept or scratch),
             bool(client or kept),
         )
+        tune_for_loading(connection, executors.usable_cores())
         starts = _begin(connection, sources, describe_options(options, digest))
         batches = stack.enter_context(closing(_judged(job, _tasks(starts), workers, client)))
         reported = _reporting(batches, progress, _bytes_to_read(starts)) if progress else batches

@@ -1,6 +1,6 @@
 """The shard function. The main process, local workers and a cluster's workers all run this one."""
 
-import tempfile
+import gc
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -32,6 +32,17 @@ class Job(Struct):
 
 
 def judge_shards(job: Job, name: str, shards: list[Shard]) -> Batch:
+    # A batch builds a great many containers and next to no cycles, so the collector would only waste time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _judge_shards(job, name, shards)
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _judge_shards(job: Job, name: str, shards: list[Shard]) -> Batch:
     taxonomy = _taxonomy(job.taxonomy_directory, job.taxonomy_digest)
     writer = PartWriter()
     stretches, rejects, warnings = [], [], {}
@@ -55,6 +66,8 @@ def judge_shards(job: Job, name: str, shards: list[Shard]) -> Batch:
     directory = Path(job.parts_directory)
     try:
         if job.parquet:
+            import tempfile
+
             with tempfile.TemporaryDirectory() as scratch:
                 parts = as_parquet(writer.write(Path(scratch), name), directory)
         else:

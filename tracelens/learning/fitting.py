@@ -19,9 +19,9 @@ from tracelens.taxonomy import Taxonomy
 from tracelens.taxonomy.weights import BIAS, OK, Header, Weights, feature_value, features
 
 FOLDS = 5
-_INVERSE_PENALTY = 30.0
+_INVERSE_PENALTY = 50.0
 # Smaller weights change almost no answer, and would make the file twenty times as large.
-_SMALLEST_WEIGHT = 0.25
+_SMALLEST_WEIGHT = 0.3
 
 Floats = NDArray[np.float64]
 
@@ -49,11 +49,21 @@ def _fit(examples: Sequence[Example], taxonomy: Taxonomy, corrected: dict[str, s
     matrix = vectorizer.fit_transform(
         [{name: value for name, value in row.items() if counts[name] > 1} for row in rows]
     )
+    # Rare words count for more. The factor is folded into the weights, so that predicting knows nothing of it.
+    rarity = np.array(
+        [
+            0.5 if name[0] == "<" else np.log(len(rows) / min(counts[name], len(rows))) / 5
+            for name in vectorizer.feature_names_
+        ]
+    )
+    matrix = matrix.multiply(rarity).tocsr()
     labels = np.array([example.label for example in examples])
     failed = labels != OK
     failures = [example for example in examples if example.label != OK]
     _, failure_weights = _calibrated(matrix, failed, examples)
     symptoms, symptom_weights = _calibrated(matrix[failed], labels[failed], failures)
+    failure_weights[:, :-1] *= rarity
+    symptom_weights[:, :-1] *= rarity
     table = {}
     for name, for_failure, for_symptoms in zip(
         [*vectorizer.feature_names_, BIAS], failure_weights[1], symptom_weights.T, strict=True

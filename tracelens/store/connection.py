@@ -16,7 +16,7 @@ from tracelens.store.schema import migrate, needs_migration
 LOCK_WAIT_SECONDS = 5.0
 # Files of this storage version open in every DuckDB from 1.2 on. Small row groups go straight
 # to the file at each commit, instead of through the write-ahead log first.
-_WRITE_OPTIONS = "STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 16384"
+_WRITE_OPTIONS = "STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 8192"
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
 
 
@@ -98,7 +98,6 @@ def _attach(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
     while True:
         try:
             connection.execute(f"ATTACH {literal(path.absolute())} AS tracelens ({options}); USE tracelens")
-            connection.execute("SET enable_progress_bar = false")
             return connection
         except duckdb.Error as error:
             locked = any(

@@ -53,7 +53,11 @@ def replace_diagnoses(connection: duckdb.DuckDBPyConnection, batches: Sequence[P
     """Within the caller's transaction, take over new diagnoses. Returns how many steps are now judged otherwise."""
     for table in ("episodes", "failures"):
         files = [parts.files[table] for parts in batches if table in parts.files]
-        rows = scan_sql(table, files, 0) if files else f"{table} LIMIT 0"
+        rows = (
+            scan_sql(table, files, max(parts.longest_row for parts in batches))
+            if files
+            else f"{table} LIMIT 0"
+        )
         connection.execute(f"CREATE OR REPLACE TEMP TABLE new_{table} AS FROM {rows}")
     affected = "episode_key IN (SELECT episode_key FROM new_episodes)"
     [(changed,)] = connection.execute(

@@ -4,7 +4,8 @@ They are JSON Lines, which msgspec writes and DuckDB reads faster than Arrow arr
 Python objects, with no heavy import. A cluster's workers turn them into Parquet.
 """
 
-from collections import Counter
+import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -20,51 +21,51 @@ DIGEST_LENGTH = 20
 
 
 def _columns(**types: str) -> dict[str, str]:
-    return {name: sql_type for sql_type, names in types.items() for name in names.split()}
+    return {
+        name: sql_type.replace("_LIST", "[]") for sql_type, names in types.items() for name in names.split()
+    }
 
 
-COLUMNS: dict[str, dict[str, str]] = {
+_STEP = 'STRUCT(tool_name VARCHAR, arguments JSON, result JSON, ok BOOLEAN, "user" VARCHAR, turn BIGINT, metadata JSON)'
+_COLUMNS = {
     "episodes": _columns(
-        VARCHAR="episode_key episode_id model run env task_id ambiguity feedback outage cause cause_evidence source "
-        "system prompt answer toolset_key",
+        VARCHAR="""episode_key episode_id model run env task_id ambiguity feedback outage cause cause_evidence
+            source system prompt answer toolset_key""",
         BIGINT="trial decisive_step step_count failure_count expected_count line",
         BOOLEAN="ambiguity_inferred success",
         DOUBLE="reward",
         JSON="expected settings metadata",
-        **{"VARCHAR[]": "patterns warnings"},
+        VARCHAR_LIST="patterns warnings",
     ),
-    "steps": _columns(
-        VARCHAR="episode_key episode_id tool_name user_message",
-        BIGINT="step_index turn",
-        BOOLEAN="failed ok",
-        JSON="arguments result metadata",
-    ),
+    # One line per episode, which DuckDB unnests: no Python runs per step.
+    "steps": _columns(VARCHAR="episode_key episode_id", INTEGER_LIST="failed") | {"steps": f"{_STEP}[]"},
     "failures": _columns(
-        VARCHAR="episode_key episode_id model ambiguity tool_name category subtype evidence field message remedy "
-        "prevention blame rule decided_by recovery",
+        VARCHAR="""episode_key episode_id model ambiguity tool_name category subtype evidence field message
+            remedy prevention blame rule decided_by recovery""",
         BIGINT="step_index caused_by repaired_at",
         BOOLEAN="ambiguity_inferred silent right_tool",
         DOUBLE="confidence",
-        **{"INTEGER[]": "evidence_steps", "VARCHAR[]": "secondary"},
+        INTEGER_LIST="evidence_steps",
+        VARCHAR_LIST="secondary",
     ),
     "toolsets": _columns(VARCHAR="toolset_key", JSON="tools"),
 }
+_UNNESTED_STEPS = """(
+    SELECT episode_key, episode_id, step_index, step.tool_name, coalesce(step.arguments, '{{}}') AS arguments,
+        step.result, list_contains(failed, step_index) AS failed, step.ok, step.turn,
+        step.user AS user_message, step.metadata
+    FROM (
+        SELECT episode_key, episode_id, failed, unnest(steps) AS step, unnest(range(len(steps))) AS step_index
+        FROM {lines}))"""
 
 _encoder = msgspec.json.Encoder()
 
 
-class _StepRow(Struct, gc=False, omit_defaults=True):
+class _StepsRow(Struct, gc=False):
     episode_key: str
     episode_id: str
-    step_index: int
-    tool_name: str
-    arguments: Any
-    result: Any
-    failed: bool
-    ok: bool | None = None
-    turn: int | None = None
-    user_message: str | None = None
-    metadata: Any = None
+    failed: list[int]
+    steps: msgspec.Raw
 
 
 class Parts(Struct):
@@ -72,7 +73,7 @@ class Parts(Struct):
     """By table; a table with no rows has no file."""
     size: int
     longest_row: int
-    """An upper bound, in bytes."""
+    """In bytes."""
 
 
 def digest_of(data: bytes) -> str:
@@ -95,63 +96,36 @@ class PartWriter:
     """Collects rows, and writes them as one file per table."""
 
     def __init__(self) -> None:
-        self._rows: dict[str, list[Any]] = {table: [] for table in COLUMNS}
-        self._occurrences: Counter[str] = Counter()
+        self._lines = {table: bytearray() for table in _COLUMNS}
+        self._occurrences: dict[str, int] = {}
         self._toolsets: set[str] = set()
         self._longest = 0
 
     def add(self, episode: Episode, diagnosis: Diagnosis, source: str, line: int | None) -> str:
         """Add an episode under a key that is unique in this batch, and return its digest."""
-        encoded = _encoder.encode(episode)
-        digest = digest_of(encoded)
-        self._longest = max(self._longest, len(encoded))
-        self._occurrences[digest] += 1
-        key = episode_key(digest, self._occurrences[digest])
-        episode_id = episode.episode_id or key
-        feedback = episode.settings.get("feedback") if episode.settings else None
-        self.add_diagnosis(key, episode, diagnosis).update(
-            model=episode.model,
-            run=episode.run,
-            env=episode.env,
-            task_id=episode.task_id,
-            trial=episode.trial,
-            feedback=None if feedback is None else str(feedback),
-            success=episode.success,
-            reward=episode.reward,
-            outage=episode.outage,
-            step_count=len(episode.steps),
-            expected_count=None if episode.expected is None else len(episode.expected),
-            source=source,
-            line=line,
-            system=episode.system,
-            prompt=episode.prompt,
-            answer=episode.answer,
-            expected=episode.expected,
-            toolset_key=self._add_toolset(episode.tools) if episode.tools else None,
-            settings=episode.settings,
-            metadata=episode.metadata,
-        )
-        failed = {failure.step_index for failure in diagnosis.failures}
-        self._rows["steps"] += [
-            _StepRow(
-                key,
-                episode_id,
-                at,
-                s.tool_name,
-                s.arguments,
-                s.result,
-                at in failed,
-                s.ok,
-                s.turn,
-                s.user,
-                s.metadata,
-            )
-            for at, s in enumerate(episode.steps)
-        ]
+        steps = _encoder.encode(episode.steps)
+        toolset_key = self._add_toolset(episode.tools) if episode.tools else None
+        row = msgspec.structs.asdict(episode)
+        row["steps"], row["tools"] = len(episode.steps), toolset_key
+        # Absent fields are left out, so that a field added to Episode does not change stored keys.
+        row = {name: value for name, value in row.items() if value is not None}
+        digest = digest_of(_encoder.encode(row) + steps)
+        self._occurrences[digest] = occurrence = self._occurrences.get(digest, 0) + 1
+        key = episode_key(digest, occurrence)
+        row["step_count"], row["toolset_key"] = row.pop("steps"), row.pop("tools", None)
+        row["source"], row["line"] = source, line
+        if episode.expected is not None:
+            row["expected_count"] = len(episode.expected)
+        if episode.settings and "feedback" in episode.settings:
+            row["feedback"] = str(episode.settings["feedback"])
+        self.add_diagnosis(key, episode, diagnosis, row)
+        if episode.steps:
+            failed = [failure.step_index for failure in diagnosis.failures]
+            self._append("steps", _StepsRow(key, episode.episode_id or key, failed, msgspec.Raw(steps)))
         return digest
 
-    def add_diagnosis(self, key: str, episode: Episode, diagnosis: Diagnosis) -> dict[str, Any]:
-        """Add the failures, and return the episode's row, which so far holds only what the classifier says."""
+    def add_diagnosis(self, key: str, episode: Episode, diagnosis: Diagnosis, row: dict[str, Any]) -> None:
+        """Add the failures, and the episode's `row` together with what the classifier says."""
         shared = {
             "episode_key": key,
             "episode_id": episode.episode_id or key,
@@ -160,44 +134,42 @@ class PartWriter:
             "ambiguity_inferred": diagnosis.ambiguity_inferred,
         }
         for failure in diagnosis.failures:
-            self._rows["failures"].append(msgspec.structs.asdict(failure) | shared)
-        row: dict[str, Any] = shared | {
-            "cause": diagnosis.cause,
-            "cause_evidence": diagnosis.cause_evidence,
-            "decisive_step": diagnosis.decisive_step,
-            "patterns": diagnosis.patterns,
-            "failure_count": len(diagnosis.failures),
-            "warnings": diagnosis.warnings,
-        }
-        self._rows["episodes"].append(row)
-        return row
+            self._append("failures", msgspec.structs.asdict(failure) | shared)
+        row.update(
+            shared,
+            cause=diagnosis.cause,
+            cause_evidence=diagnosis.cause_evidence,
+            decisive_step=diagnosis.decisive_step,
+            patterns=diagnosis.patterns,
+            failure_count=len(diagnosis.failures),
+            warnings=diagnosis.warnings,
+        )
+        self._append("episodes", row)
 
     def write(self, directory: Path, name: str) -> Parts:
-        files, size = {}, 0
-        for table, rows in self._rows.items():
-            if rows:
-                files[table] = str(directory / f"{table}-{name}.jsonl")
-                size += Path(files[table]).write_bytes(_encoded_lines(rows))
-        return Parts(files, size, 2 * self._longest)
+        files = {table: directory / f"{table}-{name}.jsonl" for table, lines in self._lines.items() if lines}
+        size = sum(file.write_bytes(self._lines[table]) for table, file in files.items())
+        return Parts({table: str(file) for table, file in files.items()}, size, self._longest)
 
     def _add_toolset(self, tools: list[dict[str, Any]]) -> str:
         encoded = _encoder.encode(tools)
         key = digest_of(encoded)
         if key not in self._toolsets:
             self._toolsets.add(key)
-            self._rows["toolsets"].append({"toolset_key": key, "tools": msgspec.Raw(encoded)})
+            self._append("toolsets", {"toolset_key": key, "tools": msgspec.Raw(encoded)})
         return key
 
-
-def _encoded_lines(rows: list[Any]) -> bytes:
-    try:
-        return _encoder.encode_lines(rows)
-    except UnicodeEncodeError:
-        # Readers remove lone surrogates, but JSON or a repr inside a string can bring one into evidence.
-        import json
-
-        lines = (json.dumps(msgspec.to_builtins(row), ensure_ascii=False) + "\n" for row in rows)
-        return "".join(lines).encode(errors="replace")
+    def _append(self, table: str, row: Any) -> None:
+        try:
+            line = _encoder.encode(row)
+        except UnicodeEncodeError:
+            # Readers remove lone surrogates, but JSON or a repr inside a string can bring one into evidence.
+            line = json.dumps(msgspec.to_builtins(row), ensure_ascii=False).encode(errors="replace")
+        if len(line) > self._longest:
+            self._longest = len(line)
+        lines = self._lines[table]
+        lines += line
+        lines += b"\n"
 
 
 def scan_sql(table: str, files: list[str], longest_row: int) -> str:
@@ -209,15 +181,14 @@ def scan_sql(table: str, files: list[str], longest_row: int) -> str:
     paths = "[" + ", ".join("'" + pattern.replace("'", "''") + "'" for pattern in patterns) + "]"
     if files[0].endswith(".parquet"):
         return f"read_parquet({paths}, hive_partitioning = false)"
-    columns = ", ".join(f"'{name}': '{sql_type}'" for name, sql_type in COLUMNS[table].items())
-    largest = max(longest_row, 1 << 22)
-    return f"read_ndjson({paths}, columns = {{{columns}}}, maximum_object_size = {largest}, hive_partitioning = false)"
+    columns = ", ".join(f"'{name}': '{sql_type}'" for name, sql_type in _COLUMNS[table].items())
+    options = f"columns = {{{columns}}}, maximum_object_size = {max(longest_row + 1, 1 << 20)}"
+    lines = f"read_ndjson({paths}, {options}, hive_partitioning = false)"
+    return _UNNESTED_STEPS.format(lines=lines) if table == "steps" else lines
 
 
 def as_parquet(parts: Parts, directory: Path) -> Parts:
     """The same rows as `directory/TABLE/NAME.parquet`. A file appears whole or not at all."""
-    import os
-
     import duckdb
 
     files = {}

@@ -25,16 +25,16 @@ def insert_rows(connection: duckdb.DuckDBPyConnection, table: str, rows: Sequenc
         )
 
 
-def limit_memory(connection: duckdb.DuckDBPyConnection, longest_row: int) -> None:
-    """Left alone, DuckDB keeps all that it writes in memory, up to most of the machine's."""
-    [(threads,)] = connection.execute("SELECT least(current_setting('threads'), 4)").fetchall()
-    connection.execute(f"SET threads = {threads}; SET memory_limit = '{_BASE_MEMORY + 12 * longest_row}B'")
+def tune_for_loading(connection: duckdb.DuckDBPyConnection, cores: int) -> None:
+    """Leave most cores to the workers. FSST is off because trying it costs a tenth of a load, and saves nothing."""
+    connection.execute(f"SET threads = {min(4, 1 + cores // 4)}; SET disabled_compression_methods = 'fsst'")
 
 
 def store_batches(connection: duckdb.DuckDBPyConnection, batches: Sequence[Batch]) -> int:
     """Store batches in one transaction, leaving out episodes that are stored already. Returns how many were new."""
     longest = max(batch.parts.longest_row for batch in batches)
-    limit_memory(connection, longest)
+    # Left alone, DuckDB keeps all that it writes in memory, up to most of the machine's.
+    connection.execute(f"SET memory_limit = '{_BASE_MEMORY + 24 * longest}B'")
     connection.begin()
     renamings = _final_keys(connection, batches)
     as_they_are = [batch for batch, keys in zip(batches, renamings, strict=True) if _is_identity(keys, batch)]
