@@ -5,13 +5,16 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from tracelens.classify.envelopes import could_be_failure
 from tracelens.classify.message import Message, read_message
-from tracelens.classify.outcome import Judge, Verdict, could_be_failure, without_arguments
+from tracelens.classify.outcome import Judge, Verdict
 from tracelens.classify.plausibility import unlikely_symptoms
 from tracelens.classify.roles import Role, role_of_call, routed_call
 from tracelens.classify.symptoms import Symptom, read_symptom
 from tracelens.classify.toolbox import Toolbox
 from tracelens.classify.values import Leaf, leaves
+from tracelens.classify.wording import without_arguments
+from tracelens.taxonomy.words import name_words
 from tracelens.trace import Step
 
 
@@ -62,9 +65,7 @@ def read_call(index: int, step: Step, toolbox: Toolbox) -> Action:
 def read_action(index: int, step: Step, toolbox: Toolbox, following: Step | None = None) -> Action:
     action = read_call(index, step, toolbox)
     if step.ok is False or could_be_failure(step.result):
-        verdict = Judge(action.role, action.arguments, (step, following), toolbox.taxonomy).verdict(
-            step.result
-        )
+        verdict = Judge(step, following, action.role, action.arguments, toolbox.taxonomy).verdict()
         if step.ok is False:
             verdict = Verdict(step.result if verdict is None or verdict.by_model else verdict.source)
         if verdict:
@@ -76,10 +77,16 @@ def read_action(index: int, step: Step, toolbox: Toolbox, following: Step | None
 
 def refusal_of(action: Action, verdict: Verdict, toolbox: Toolbox) -> Refusal:
     message = read_message(verdict.source)
-    text = without_arguments(message.text, action.arguments)
-    unlikely = unlikely_symptoms(action.tool, action.arguments, action.role, text, toolbox.taxonomy)
+    unlikely = unlikely_symptoms(action.tool, action.arguments, action.role, message.text, toolbox.taxonomy)
+    text = judged_text(action, message)
     symptom = read_symptom(text, message.status, toolbox.taxonomy, unlikely)
     return Refusal(message, symptom, verdict)
+
+
+def judged_text(action: Action, message: Message) -> str:
+    """The message less the call's own words: a tool called `cancel_order` is no sign of a cancelled order."""
+    text = message.text.replace(action.tool, "1") if len(name_words(action.tool)) > 1 else message.text
+    return without_arguments(text, action.arguments)
 
 
 def _json_object(arguments: Any) -> Any:

@@ -5,12 +5,12 @@ from itertools import count, repeat
 
 from msgspec import Struct
 
-from tracelens.classify.actions import Action, read_action, refusal_of
+from tracelens.classify.actions import Action, judged_text, read_action, refusal_of
 from tracelens.classify.ambiguity import estimate_ambiguity
 from tracelens.classify.case import Case, Finding
 from tracelens.classify.cause import explain_episode
 from tracelens.classify.history import History
-from tracelens.classify.outcome import Verdict, without_arguments
+from tracelens.classify.outcome import Verdict
 from tracelens.classify.recovery import trace_recovery
 from tracelens.classify.roles import CHANGES
 from tracelens.classify.rules import rules_for
@@ -77,7 +77,7 @@ def wording_of(episode: Episode, index: int, taxonomy: Taxonomy) -> str:
     toolbox = toolbox_for(episode.tools, taxonomy)
     action = read_action(index, episode.steps[index], toolbox)
     refusal = action.refusal or refusal_of(action, Verdict(action.step.result), toolbox)
-    return without_arguments(refusal.message.text, action.arguments)
+    return judged_text(action, refusal.message)
 
 
 def explain_refusal(action: Action, history: History, warnings: list[str]) -> Failure:

@@ -107,7 +107,8 @@ class Matcher:
             return _rule_parts(one) == _rule_parts(other)
         if kind == "prose" and " " in one + other:
             return True
-        if (kind == "name" and not key.lower().endswith("name")) or one.count(" ") >= 4:
+        is_title = kind == "name" and not key.lower().endswith("name") and " " in one + other
+        if is_title or (one.count(" ") >= 4 and not action.role.generic):
             return _share_words(one, other)
         return kind in ("identifier", "reference") and self._are_aliases(str(meant), str(sent), action)
 

@@ -6,20 +6,16 @@ from typing import Any
 from msgspec import Struct
 
 from tracelens.classify.values import leaves, parse_literal, parse_structure, shorten
-from tracelens.taxonomy.words import name_words
+from tracelens.taxonomy.words import name_words, word_set
 
 _LONGEST = 700
 _MOST_PARTS = 40
 # Keys whose values repeat the call, give advice or keep books, and so say nothing of the cause.
-_NOISE = frozenset(
-    """arguments args input metadata meta remediation remedy hint help suggestion documentation doc docs url uri links
-    href request trace tracking correlation timestamp headers stack stacktrace locations jsonrpc reward
-    domain severity instance context annotations""".split()  # noqa: SIM905
-)
-_PROSE = frozenset(
-    """message messages msg errmsg error errors err detail details description text content reason result output stdout
-    stderr response body observation title exception summary faultstring data""".split()  # noqa: SIM905
-)
+_NOISE = word_set("""arguments args input metadata meta remediation remedy hint help suggestion documentation doc docs
+    url uri links href request trace tracking correlation timestamp headers stack stacktrace locations
+    jsonrpc reward domain severity instance context annotations""")
+_PROSE = word_set("""message messages msg errmsg error errors err detail details description text content reason result
+    output stdout stderr response body observation title exception summary faultstring data""")
 _LABELS = frozenset({"code", "type", "status", "name", "id"})
 _STATUS_KEYS = frozenset({"status", "code", "cod"})
 _STATUS = re.compile(

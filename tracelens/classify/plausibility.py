@@ -66,6 +66,11 @@ def unlikely_symptoms(
         return frozenset(unlikely)
     if tool not in message and _TOOL_WORDS.isdisjoint(words) and not (role.generic and "method" in words):
         unlikely.add("unknown_tool")
+    if not any(
+        "CREDENTIAL" in taxonomy.concepts.get(word, ()) or word in ("key", "401", "signature", "certificate")
+        for word in words
+    ):
+        unlikely.add("expired_credentials")
     # A message may name a date without finding fault with it.
     if "#" in words and not any(_COMPLAINTS.intersection(taxonomy.concepts.get(word, ())) for word in words):
         unlikely.add("datetime")

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 import msgspec
 
 from tracelens.taxonomy import Taxonomy
-from tracelens.taxonomy.words import name_words, singular
+from tracelens.taxonomy.words import name_words, singular, word_set
 
 Effect = Literal["login", "logout", "talk", "look", "create", "change", "remove", "move", "unknown"]
 CHANGES = frozenset({"create", "change", "remove", "move"})
@@ -14,6 +14,8 @@ CHANGES = frozenset({"create", "change", "remove", "move"})
 _FILLERS = frozenset(
     {"by", "to", "from", "in", "of", "for", "with", "all", "api", "mcp", "tool", "id", "and"}
 )
+# At the end of a name these are what the tool is about, as in `room_schedule` or `triage_issue`.
+_THINGS = word_set("schedule book order message email issue comment label tag draft")
 _ROUTER_NAMES = (
     "tool_name",
     "toolName",
@@ -92,6 +94,8 @@ def role_of_call(role: Role, arguments: Any, taxonomy: Taxonomy) -> Role:
                 role, effect=effect, verb=verb, nouns=_object_of(verb, text), runs_code=False
             )
     for key, text in arguments.items():
+        if isinstance(text, list) and text and all(isinstance(word, str) for word in text):
+            text = text[-1] if text[0] in ("bash", "sh") else " ".join(text)
         if (
             key in taxonomy.signs["tools.code_arguments"]
             and isinstance(text, str)
@@ -153,4 +157,6 @@ def _effect_of_words(words: tuple[str, ...], taxonomy: Taxonomy) -> tuple[Effect
     # `order_status` and `issue_list` look; `list_order_items` does too.
     if not sure and verbs and verbs[-1] == ("look", words[-1]) and verbs[0][0] != "look":
         return verbs[-1] if words[0] not in ("set", "change") else verbs[0]
+    if not sure and len(words) > 1 and [verb for _, verb in verbs] == [words[-1]] and words[-1] in _THINGS:
+        return "unknown", ""
     return (sure or verbs or [("unknown", "")])[0]

@@ -44,12 +44,14 @@ def audit_changes(history: History) -> Audit:
         call
         for call in history.episode.expected or ()
         if toolbox.role(call.tool_name).effect in (*CHANGES, "unknown")
+        and not toolbox.role(call.tool_name).runs_code
     ]
     wanted_tools = {call.tool_name for call in expected}
     changes = [
         action
         for action in history.actions
         if action.refusal is None
+        and not action.role.runs_code  # no two programs can be compared
         and (
             action.role.effect in CHANGES or (action.tool in wanted_tools and action.role.effect == "unknown")
         )

@@ -6,13 +6,14 @@ from msgspec import Struct
 
 from tracelens.diagnosis import Decider
 from tracelens.taxonomy import Taxonomy
-from tracelens.taxonomy.weights import OK, features
-from tracelens.taxonomy.words import NUMBER, STOP, message_words
+from tracelens.taxonomy.weights import COMPLAINTS, OK, features
+from tracelens.taxonomy.words import NUMBER, STOP, message_words, word_set
 
 UNKNOWN = "unknown"
 
 _MOST_WORDS = 120
-_UNLIKELY = 0.03
+_UNLIKELY = 0.01
+_CUE_SUPPORT = 3.0
 _STATUS_SUPPORT = 3.0
 _STATUS_SYMPTOMS = {
     401: "unauthenticated",
@@ -30,12 +31,11 @@ _STATUS_SYMPTOMS = {
     504: "timeout",
 }
 # A message made only of these words says no more than its status.
-_EMPTY_WORDS = frozenset(
-    """error errors failed failure fail request bad invalid unprocessable entity content http status code with call tool
-    operation occurred while running executing execution please try again something went wrong unknown unexpected
-    client server internal conflict precondition forbidden unauthorized gone could not be completed processed exception
-    was rejected for url arguments argument parameters input validation false found to fetch returned response data""".split()  # noqa: SIM905
-) | {NUMBER, STOP}
+_EMPTY_WORDS = word_set("""error errors failed failure fail request bad invalid unprocessable entity content http status code
+    with call tool operation occurred while running executing execution please try again something went
+    wrong unknown unexpected client server internal conflict precondition forbidden unauthorized gone
+    could not be completed processed exception was rejected for url arguments argument parameters input
+    validation false found to fetch returned response data""") | {NUMBER, STOP}
 _PHRASE_STATUSES = {
     "conflict": 409,
     "precondition": 412,
@@ -57,6 +57,10 @@ class Symptom(Struct, frozen=True, gc=False):
     """The message gives no more than a status."""
     cued: tuple[str, ...] = ()
     """All the symptoms that cues found."""
+    complains: bool = True
+    """A cue or a word of complaint is there, such as "not", "must" or "already"."""
+    taught: bool = False
+    """A user's cue or correction settles it."""
 
 
 def read_symptom(
@@ -81,10 +85,12 @@ def _symptom_of_words(
 ) -> Symptom:
     corrected = taxonomy.weights.header.corrected.get(" ".join(words))
     if corrected is not None:
-        return Symptom(UNKNOWN if corrected == OK else corrected, 1.0, "user", float(corrected != OK))
+        return Symptom(
+            UNKNOWN if corrected == OK else corrected, 1.0, "user", float(corrected != OK), taught=True
+        )
     matches = taxonomy.cue_index.find(words)
     if user_match := next((match for match in matches if match.cue.from_user), None):
-        return Symptom(user_match.cue.symptom, 0.99, "rule", 1.0)
+        return Symptom(user_match.cue.symptom, 0.99, "rule", 1.0, taught=True)
     failure_chance, chances = taxonomy.weights.predict(features(words, matches, taxonomy.concepts))
     if not matches and says_only_a_status(words):
         status = status or next((_PHRASE_STATUSES[word] for word in words if word in _PHRASE_STATUSES), 0)
@@ -98,11 +104,22 @@ def _symptom_of_words(
     ):
         # "It does not exist or you may not see it" leaves the question to the episode.
         return Symptom(max(missing), 0.85, "rule", failure_chance, cued=cued)
+    for symptom in {match.cue.symptom for match in matches if len(match.cue.terms) > 1}.intersection(chances):
+        chances[symptom] *= _CUE_SUPPORT ** max(
+            min(len(match.cue.terms), 3) - 1 for match in matches if match.cue.symptom == symptom
+        )
     for symptom in unlikely.intersection(chances):
         chances[symptom] *= _UNLIKELY
     name, confidence = _likeliest(chances, cued, _STATUS_SYMPTOMS.get(status or 0), taxonomy)
+    complains = bool(cued) or any(COMPLAINTS.intersection(taxonomy.concepts.get(word, ())) for word in words)
     return Symptom(
-        name, confidence, "rule" if name in cued else "model", failure_chance, name == UNKNOWN, cued
+        name,
+        confidence,
+        "rule" if name in cued else "model",
+        failure_chance,
+        name == UNKNOWN,
+        cued,
+        complains,
     )
 
 

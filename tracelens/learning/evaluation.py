@@ -100,7 +100,7 @@ def _read_labels(path: Path) -> Iterator[_Label]:
     number = 0
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            for number, line in enumerate(file, 1):  # noqa: B007 (the handlers report it)
+            for number, line in enumerate(file, 1):
                 for row in jsonlines.Reader([line]).iter(skip_empty=True):
                     yield msgspec.convert(row, _Label, strict=False)
     except OSError as error:

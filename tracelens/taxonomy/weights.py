@@ -20,8 +20,24 @@ BIAS = "<bias>"
 _STEM_LENGTH = 5
 _OPENING_WORDS = 4
 _CONCEPT_REACH = 5
-_NEGATIVE = frozenset(
-    {"NEGATION", "FAILURE", "REFUSAL", "INVALID", "UNKNOWN", "OBLIGATION", "ABSENCE", "ALREADY"}
+COMPLAINTS = frozenset(
+    {
+        "NEGATION",
+        "FAILURE",
+        "REFUSAL",
+        "INVALID",
+        "UNKNOWN",
+        "OBLIGATION",
+        "ABSENCE",
+        "ALREADY",
+        "EXCLUSIVE",
+        "SHORTAGE",
+        "EXCESS",
+        "TAKEN",
+        "SEQUENCE",
+        "EXPIRY",
+        "OUTAGE",
+    }
 )
 
 
@@ -47,7 +63,7 @@ def features(
             for later, other in meant[count + 1 : count + 5]
             if 0 < later - at <= _CONCEPT_REACH
         )
-    found.add(f"<negative {min(sum(concept in _NEGATIVE for _, concept in meant), 2)}>")
+    found.add(f"<complaints {min(sum(concept in COMPLAINTS for _, concept in meant), 2)}>")
     for match in matches:
         found.update((f"<cue {match.cue.symptom}>", f"<cue at {match.start.bit_length()}>"))
     return sorted(found)

@@ -14,6 +14,7 @@ RULES: tuple[Rule, ...] = (
     form.schema_violation,
     form.misplaced_field,
     form.misspelled_value,
+    form.number_in_a_string,
     form.suspect_form,
     access.wrong_target_denied,
     access.login_skipped,
@@ -33,6 +34,7 @@ RULES: tuple[Rule, ...] = (
     lifecycle.slot_taken,
     lifecycle.state_changed_earlier,
     repair.repair_shows_fault,
+    origin.sole_argument,
     stated.message_states_cause,
     stated.no_clue,
 )

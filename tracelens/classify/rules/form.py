@@ -8,6 +8,7 @@ from tracelens.classify.case import Case, Finding
 from tracelens.classify.rules.registry import FORMAT, SCHEMA, rule
 from tracelens.classify.shape import Fault, misplaced
 from tracelens.classify.values import mentions, quote
+from tracelens.taxonomy.words import name_words
 
 _NAME = re.compile(r"[A-Za-z_][\w.]{1,60}")
 _TIMES = ("datetime", "missing_offset", "timezone", "range")
@@ -50,7 +51,10 @@ def unknown_tool(case: Case) -> Finding | None:
             "unknown_tool", f"{quote(tool)} is not among the tools on offer", certainty=0.98, remedy=remedy
         )
     after_name = case.message.text.partition(tool)[2].lstrip("'\"` ")
-    if case.symptom == "not_found" and after_name.startswith(("not found", "does not exist", "is not")):
+    ends_with_name = case.message.words.rstrip("'\"`. ").endswith(tool) and len(name_words(tool)) > 1
+    if case.symptom == "not_found" and (
+        ends_with_name or after_name.startswith(("not found", "does not exist", "is not"))
+    ):
         return Finding("unknown_tool", case.says, certainty=0.9)
     return None
 
@@ -120,6 +124,35 @@ def misspelled_value(case: Case) -> Finding | None:
         kin = [fault for fault in faults if fault.subtype in _TIMES[:3] and case.symptom in _TIMES[:3]]
         chosen = same or (named if case.symptom != "range" else []) or kin
     return _finding(chosen[0], 0.97) if chosen else None
+
+
+@rule("number-in-a-string", "wrong_type")
+def number_in_a_string(case: Case) -> Finding | None:
+    """The tool wants a number in a field that its schema declares a string, so the JSON type is not the fault.
+
+    Fails: `list_books(shelf="Poetry")`, answered "shelf must be an integer"
+    Works: `list_books(shelf="12")`, the number that `list_shelves` gives for that name
+    """
+    field = case.named_field()
+    schema = case.history.toolbox.schema(case.action.tool)
+    if (
+        case.faults
+        or not case.history.toolbox.validator(case.action.tool)
+        or not re.search(r"\bint|number|numeric", case.message.text)
+    ):
+        return None
+    declared = schema.get("properties", {}).get(field)
+    if not isinstance(declared, dict) or declared.get("type") != "string":
+        return None
+    value = case.action.arguments[field]
+    if value.replace(" ", "").isalpha():
+        return Finding(
+            "name_as_id",
+            f"{field} {quote(value)} is a name, where the tool wants its number",
+            field,
+            certainty=0.8,
+        )
+    return Finding("syntax", f"{field} {quote(value)} does not spell a number", field, certainty=0.85)
 
 
 @rule("suspect-form", "unknown")

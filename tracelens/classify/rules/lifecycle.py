@@ -1,5 +1,6 @@
 """Rules on what became of a thing: created later, removed, moved, used up, or in another state."""
 
+import re
 from datetime import datetime
 
 from tracelens.classify.actions import Action
@@ -11,9 +12,10 @@ from tracelens.classify.rules.origin import is_unsupplied
 from tracelens.classify.rules.registry import MISSING, rule
 from tracelens.classify.spelling import time_span
 from tracelens.classify.suspects import Suspect, pointers
-from tracelens.classify.values import Leaf, parse_time, quote
+from tracelens.classify.values import Leaf, as_text, parse_time, quote
 from tracelens.taxonomy.words import name_words
 
+_SHOWS_FREE_TIMES = frozenset({"available", "availability", "slots", "openings", "seats"})
 _DESTINATIONS = frozenset({"destination", "dest", "dst", "to", "new", "target"})
 
 
@@ -76,7 +78,12 @@ def created_later(case: Case) -> Finding | None:
     creators = [other for other in history.before(action, "create") if other.sent_with(action)]
     creators = [other for other in creators + history.after(action, "create") if other.refusal is None]
     for suspect in case.suspects if creators else ():
-        if any(not use.sent_with(action) for use in case.accepted_uses(suspect)):
+        uses = [use for use in case.accepted_uses(suspect) if not use.sent_with(action)]
+        if any(
+            (use.role.generic and use.role.effect != "unknown") or str(leaf.value) == suspect.value
+            for use in uses
+            for leaf in use.leaves
+        ):
             continue
         for creator in creators:
             if _creates(creator, suspect, case) or _stands_in_for(creator, suspect, case):
@@ -176,20 +183,10 @@ def slot_taken(case: Case) -> Finding | None:
     if case.symptom == "wrong_state" and not (case.vague and span):
         return None
     field, asked = (span[0].field, f"{span[0].field} {quote(span[0].value)}") if span else (None, "the slot")
-    signs = case.taxonomy.signs["tools.availability"]
     for look in case.history.before(case.action, "look") + case.history.before(case.action, "unknown"):
-        if look.refusal or look.sent_with(case.action):
-            continue
-        busy = _intervals(case.history.result_values(look))
-        shows_free = not {"available", "availability", "slots", "openings", "seats"}.isdisjoint(
-            name_words(look.tool)
-        )
-        overlaps = span is not None and any(_overlap(span[1], span[3], *interval) for interval in busy)
-        if overlaps or (
-            not signs.isdisjoint(name_words(look.tool)) and (shows_free or _covers_unparsed(look, busy, case))
-        ):
+        if not (look.refusal or look.sent_with(case.action)) and (certainty := _shows_taken(look, case)):
             evidence = f"{asked} is taken, as the result of step {look.index} ({look.tool}) had shown"
-            return Finding("wrong_time", evidence, field, (look.index,), 0.92 if overlaps else 0.8)
+            return Finding("wrong_time", evidence, field, (look.index,), certainty)
     evidence = f"{asked} is taken, and no earlier step had looked at its availability"
     return Finding(
         "missing_prerequisite", evidence, field, certainty=0.9, remedy="Look at availability before booking."
@@ -293,7 +290,11 @@ def _names_new(creator: Action, suspect: Suspect, case: Case) -> bool:
     }
     if "/" in suspect.value and kind_of(holding[0].key, case.taxonomy) == "reference":
         return True  # a creating call that worked with a path where nothing was
-    if not nouns and kind_of(holding[0].key, case.taxonomy) == "identifier" and creator.role.verb == "add":
+    if (
+        not nouns
+        and kind_of(holding[0].key, case.taxonomy) == "identifier"
+        and creator.role.verb in ("add", "issue")
+    ):
         return False  # adds an existing thing to something
     return not nouns or bool(nouns & creator.role.nouns)
 
@@ -304,7 +305,7 @@ def _creates(creator: Action, suspect: Suspect, case: Case) -> bool:
             noun in case.message.text.lower() for noun in creator.role.nouns
         )
     if _names_new(creator, suspect, case):
-        return not case.sightings(suspect)
+        return not any(sighting.leaf for sighting in case.sightings(suspect))
     if any(use is creator for use in case.uses(suspect)) or case.sightings(suspect):
         return False
     later = case.history.sightings(suspect.value, case.action, later=True)
@@ -349,11 +350,22 @@ def _overlap(start: datetime, end: datetime | None, busy_start: datetime, busy_e
     return times[0] < times[3] and (times[2] < times[1] or times[2] <= times[0])
 
 
-def _covers_unparsed(look: Action, busy: list[tuple[datetime, datetime]], case: Case) -> bool:
-    """A schedule whose times cannot be compared counts as seen, unless it was empty."""
-    result = look.step.result
-    return (
-        not (busy and time_span(case.action))
-        and any(map(str.isdigit, str(result)[:2000]))
-        and '"busy": []' not in str(result).replace("'", '"')
-    )
+def _shows_taken(look: Action, case: Case) -> float | None:
+    """How surely a look-up showed that the time of the call is taken."""
+    busy = _intervals(case.history.result_values(look))
+    span = time_span(case.action)
+    if span and any(_overlap(span[1], span[3], *interval) for interval in busy):
+        return 0.92
+    words, shown = name_words(look.tool), as_text(look.step.result)[:20_000]
+    if not _SHOWS_FREE_TIMES.isdisjoint(words):
+        return 0.85
+    if busy and span:
+        return None
+    clock_times = [
+        leaf.value for leaf in case.action.leaves[:50] if re.fullmatch(r"\d\d?:\d\d", str(leaf.value))
+    ]
+    if any(time in shown for time in clock_times):
+        return 0.85
+    # A schedule whose times cannot be compared counts as seen, unless it was empty.
+    is_schedule = not case.taxonomy.signs["tools.availability"].isdisjoint(words)
+    return 0.75 if is_schedule and any(map(str.isdigit, shown)) and "[]" not in shown else None

@@ -44,7 +44,11 @@ def name_for_address(case: Case) -> Finding | None:
             )
         else:
             finding = (
-                as_name(case, suspect) if named and suspect.wants_id and case.symptom != "unknown" else None
+                as_name(case, suspect)
+                if (named or (case.symptom == "syntax" and len(case.action.leaves) == 1))
+                and suspect.wants_id
+                and case.symptom != "unknown"
+                else None
             )
         if finding:
             return finding
@@ -146,6 +150,27 @@ def supplied_id(case: Case) -> Finding | None:
         if case.history.user_gave(suspect.value, case.action):
             return Finding("not_found", f"{suspect} came from the user, but {case.says}", suspect.field)
     return None
+
+
+@rule("sole-argument", "unknown")
+def sole_argument(case: Case) -> Finding | None:
+    """The status blames the request, which holds nothing but one identifier.
+
+    Fails: `track_parcel(reference="ZX81")`, answered "400 Bad Request"
+    Works: asking the user to check the reference
+    """
+    targets = pointers(case.action, case.taxonomy)
+    if (
+        case.message.status not in (400, 422)
+        or len(case.action.leaves) != 1
+        or not targets
+        or case.accepted_uses(targets[0])
+    ):
+        return None
+    subtype = "invented_id" if is_unsupplied(case, targets[0]) else "not_found"
+    return Finding(
+        subtype, f"{targets[0]} is all that the call holds, and {case.says}", targets[0].field, certainty=0.55
+    )
 
 
 def is_unsupplied(case: Case, suspect: Suspect) -> bool:

@@ -13,7 +13,7 @@ _OWN_MISTAKE = re.compile(
           |Recursion|UnboundLocal|JSONDecode|Range|NoMethod|UnicodeDecode)Error\b
         | \b(?:NullPointer|ClassCast|\w{0,20}IndexOutOfBounds)Exception\b
         | \b[1-9]\d{0,5}\ (?:failed|failing)\b | ^(?:FAILED|FAIL|---\ FAIL)\b | \berror(?:\[E\d+\]|\ TS\d+)
-        | :\d+:\d+:\ (?:fatal\ )?error\b | ^panic:""",
+        | :\d+:\d+:\ (?:fatal\ )?error\b | ^panic: | index\ out\ of\ range""",
     re.VERBOSE | re.MULTILINE,
 )
 
