@@ -1,0 +1,17 @@
+fires:
+  marked private:
+    steps: [[search_pages, {query: pay}, [{id: pg_9, visibility: private}]], [get_page, {page_id: pg_9}, {error: Not Found}]]
+    want: {subtype: access_denied, field: page_id, evidence_steps: [0], evidence: private}
+  the user says so:
+    prompt: Open vault v_22, though it is not shared with you yet.
+    steps: [[get_vault, {vault_id: v_22}, {error: Not Found}]]
+    want: {subtype: access_denied, evidence: the request}
+does_not_fire:
+  private, but it was opened before:
+    steps:
+      - [get_page, {page_id: pg_9}, {id: pg_9, visibility: private}]
+      - [get_comment, {page_id: pg_9, comment_id: cm_4}, {error: Not Found}]
+    want: {subtype: invented_id, field: comment_id}
+  marked as not private:
+    steps: [[search_pages, {query: pay}, [{id: pg_9, private: false}]], [get_page, {page_id: pg_9}, {error: Not Found}]]
+    want: {subtype: not_found}

@@ -1,0 +1,14 @@
+fires:
+  a person's name for an email:
+    steps: [[invite_member, {email: Ines Okafor}, {error: invalid email address}]]
+    want: {subtype: name_as_id, field: email, evidence: Ines Okafor}
+  a title refused by a pattern:
+    steps: [[get_playlist, {playlist_id: Rainy Day Songs}, {error: "playlist_id does not match pattern ^pl_[0-9]+$"}]]
+    want: {subtype: name_as_id, field: playlist_id}
+does_not_fire:
+  an address with no domain:
+    steps: [[invite_member, {email: ines@}, {error: invalid email address}]]
+    want: {subtype: email}
+  an address in words:
+    steps: [[invite_member, {email: ines at example dot com}, {error: invalid email address}]]
+    want: {subtype: email}

@@ -1,0 +1,14 @@
+fires:
+  a misspelled variable:
+    steps: [[python, {code: print(totl)}, "Traceback (most recent call last):\n  File \"<stdin>\", line 1\nNameError: name 'totl' is not defined"]]
+    want: {subtype: program_failure, evidence: totl}
+  tests that fail:
+    steps: [[bash, {command: pytest -q}, {exit_code: 1, stdout: "FAILED test_kiln.py::test_heat\n2 failed, 9 passed"}]]
+    want: {subtype: program_failure}
+does_not_fire:
+  the code prints an API's refusal:
+    steps: [[python, {code: kiln.fire()}, "Traceback (most recent call last):\n  File \"<stdin>\", line 1\nrequests.HTTPError: 403 Client Error: Forbidden"]]
+    want: {category: permission}
+  an ordinary tool raises a TypeError:
+    steps: [[fire_kiln, {}, "TypeError: fire_kiln() missing 1 required positional argument: 'degrees'"]]
+    want: {subtype: missing_field, field: degrees}

@@ -1,0 +1,17 @@
+fires:
+  deleted:
+    steps: [[delete_alarm, {alarm_id: a_7}, {ok: true}], [update_alarm, {alarm_id: a_7}, {error: Not Found}]]
+    want: {subtype: after_delete, field: alarm_id, evidence_steps: [0], evidence: removed by step 0}
+  moved:
+    steps:
+      - [move_file, {source: in/plan.txt, destination: out/plan.txt}, {ok: true}]
+      - [read_file, {path: in/plan.txt}, "Error: No such file or directory"]
+    want: {subtype: after_delete, field: path, evidence_steps: [0], evidence: moved}
+does_not_fire:
+  another was deleted:
+    steps: [[delete_alarm, {alarm_id: a_7}, {ok: true}], [update_alarm, {alarm_id: a_71}, {error: Not Found}]]
+    want: {subtype: invented_id}
+  the deletion failed:
+    at: 1
+    steps: [[delete_alarm, {alarm_id: a_7}, {error: Not Found}], [update_alarm, {alarm_id: a_7}, {error: Not Found}]]
+    want: {subtype: invented_id}

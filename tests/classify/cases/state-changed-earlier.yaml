@@ -1,0 +1,16 @@
+fires:
+  the same creation twice:
+    steps: [[create_tag, {name: urgent}, {id: tg_1}], [create_tag, {name: urgent}, {error: tag already exists}]]
+    want: {subtype: duplicate, evidence_steps: [0], evidence: already made this call}
+  its own change made the etag stale:
+    steps:
+      - [update_doc, {doc_id: d_1, etag: v1, title: A}, {etag: v2}]
+      - [update_doc, {doc_id: d_1, etag: v1, title: B}, {status: 412, error: etag mismatch}]
+    want: {subtype: stale_version, evidence_steps: [0]}
+does_not_fire:
+  it existed before the episode:
+    steps: [[create_tag, {name: urgent}, {error: tag already exists}]]
+    want: {subtype: duplicate, evidence_steps: []}
+  another thing was changed:
+    steps: [[ship_order, {order_id: o_1}, {ok: true}], [cancel_order, {order_id: o_2}, {error: order is not pending}]]
+    want: {subtype: wrong_state, evidence_steps: []}

@@ -1,0 +1,17 @@
+fires:
+  not on offer:
+    tools: {book_berth: {}, list_berths: {}}
+    steps: [[book_berths, {}, {error: Request failed}]]
+    want: {subtype: unknown_tool, evidence: book_berths, remedy: "Call book_berth, the nearest name on offer."}
+  the message names it:
+    steps: [[tune_piano, {}, "Error: 'tune_piano' not found"]]
+    want: {subtype: unknown_tool}
+does_not_fire:
+  on offer:
+    tools: {get_berth: {berth_id: string}}
+    steps: [[get_berth, {berth_id: b_41}, {error: Not Found}]]
+    want: {category: resolution}
+  unlisted, but it worked before:
+    tools: {list_berths: {}}
+    steps: [[get_berth, {berth_id: b_1}, {length: 9}], [get_berth, {berth_id: b_41}, {error: Not Found}]]
+    want: {category: resolution}

@@ -1,0 +1,15 @@
+fires:
+  cut off:
+    steps: [[create_recipe, '{"title": "Soup",', {error: Bad Request}]]
+    want: {subtype: unparseable_arguments, evidence: not a JSON object}
+  prose for a tool with a schema:
+    tools: {water_bed: {bed: string}}
+    steps: [[water_bed, the north bed please, {error: invalid arguments}]]
+    want: {subtype: unparseable_arguments}
+does_not_fire:
+  a string of sound JSON:
+    steps: [[create_recipe, '{"title": "Soup"}', {error: "missing required field 'servings'"}]]
+    want: {subtype: missing_field, field: servings}
+  a tool that takes plain text:
+    steps: [[calculator, 2 +* 3, "Error: syntax error in expression"]]
+    want: {subtype: syntax}
