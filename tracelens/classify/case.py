@@ -98,7 +98,7 @@ class Case:
         quoted = [
             leaf
             for leaf in leaves
-            if isinstance(leaf.value, str) and 2 < len(leaf.value) and mentions(text, leaf.value)
+            if isinstance(leaf.value, str) and len(leaf.value) > 2 and mentions(text, leaf.value)
         ]
         named = [leaf for leaf in leaves if leaf.key and self.names(leaf.key)]
         both = [leaf for leaf in quoted if any(leaf is other for other in named)]

@@ -10,7 +10,9 @@ from tracelens.trace import Call
 
 _LOOP_LENGTH = 3
 _CLAIM = re.compile(
-    r"\b(?:successfully|all set|done|(?:has|have) been \w+(?:ed|t)|(?:i|we)(?:'ve|’ve| have)? (?:now )?\w+ed|is (?:now|confirmed|complete)"
+    r"\b(?:successfully|all set|done|(?:has|have) been \w{1,20}(?:ed|t)"
+    r"|(?:i|we)(?:'ve|’ve| have)? (?:now )?\w{1,20}ed"
+    r"|is (?:now|confirmed|complete)"
     r"|created|scheduled|booked|updated|cancell?ed|moved|shared|invited|added|deleted|completed)\b"
 )
 _ADMISSION = re.compile(r"\b(?:not|cannot|unable|sorry|unfortunately|failed|error)\b|n['’]t\b")

@@ -81,12 +81,19 @@ def wording_of(episode: Episode, index: int, taxonomy: Taxonomy) -> str:
 
 
 def explain_refusal(action: Action, history: History, warnings: list[str]) -> Failure:
-    """The first rule's finding on a refused call. A rule that crashes is noted in `warnings` and passed over."""
+    """The first rule's finding on a refused call.
+
+    A rule that crashes is noted in `warnings` and passed over.
+    """
     refusal = action.refusal
     assert refusal
     case = Case(action, refusal, history)
     rule, finding = _first_finding(case, warnings)
-    if finding.certainty is None and refusal.symptom.confidence < _UNSURE:
+    if (
+        finding.certainty is None
+        and refusal.symptom.confidence < _UNSURE
+        and refusal.symptom.decided_by == "model"
+    ):
         # The wording settles little, so see what the schema and the history say without it.
         blind_rule, blind = _first_finding(Case(action, refusal, history, unread=True), warnings)
         if (blind.certainty or 0) > refusal.symptom.confidence + _MARGIN:
@@ -109,10 +116,12 @@ def _first_finding(case: Case, warnings: list[str]) -> tuple[str, Finding]:
             if finding := rule.check(case):
                 return rule.id, finding
         except Exception as error:
-            warnings.append(
-                f"rule {rule.id} crashed ({type(error).__name__}: {error}); please report it with this episode"
-            )
+            warnings.append(crash_report(f"rule {rule.id}", error))
     return rule.id, Finding("unknown", case.says, certainty=0.1)
+
+
+def crash_report(what: str, error: Exception) -> str:
+    return f"{what} crashed ({type(error).__name__}: {error}); please report it with this episode"
 
 
 def _failure(

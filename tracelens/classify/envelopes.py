@@ -43,8 +43,8 @@ CONTENT_WORDS = word_set("body content text value page html preview snippet")
 ERROR_NOUNS = word_set("error exception problem failure fehler erreur erro 错误")
 # A thing can be in a failed state; only an answer is in an error state.
 FAILED_STATES = word_set("failed failure fail denied rejected declined timeout")
-ERROR_STATES = word_set("error err exception not_found forbidden unauthorized invalid")
 
+_ERROR_STATES = word_set("error err exception notfound forbidden unauthorized invalid nok ko")
 _NO_ERROR = frozenset({"", "0", "none", "null", "ok", "success", "false", "no error", "no errors", "n/a"})
 _LIST_SIGNALS = (SIGNALS - {"status", "code"}) | {"loc"}
 
@@ -55,7 +55,7 @@ def could_be_failure(result: Any) -> bool:
     """A quick test that clears most results: JSON with none of the keys that errors use."""
     if type(result) is not str:
         if isinstance(result, dict):
-            return len(result) <= 2 or not SIGNALS.isdisjoint(result) or dict in map(type, result.values())
+            return len(result) <= 4 or not SIGNALS.isdisjoint(result) or dict in map(type, result.values())
         return isinstance(result, list | tuple) and bool(result)
     opening = result[:3]
     if opening[:2] == '{"':
@@ -68,11 +68,11 @@ def could_be_failure(result: Any) -> bool:
             status = bytes(members["status"]).decode().strip('"').lower()
             return (
                 status in FAILED_STATES
-                or status in ERROR_STATES
+                or is_error_state(status)
                 or status == "false"
                 or is_http_error(status)
             )
-        return bool(signals) or len(members) <= 2
+        return bool(signals) or len(members) <= 4
     if opening == '[{"':
         return len(result) < 200 or not _LIST_SIGNALS.isdisjoint(result[:200].split('"'))
     is_number = len(result) < 30 and result.lstrip("-").replace(".", "", 1).isdecimal()
@@ -86,6 +86,12 @@ def holds_error(item: Any) -> bool:
     if isinstance(item, dict):
         return any(map(holds_error, item.values())) and item.get("code") not in ("ok", 200)
     return bool(item) and item != 200
+
+
+def is_error_state(status: str) -> bool:
+    """Of a status such as `error`, `NOT_FOUND` or `INVALID_REQUEST`."""
+    words = status.lower().replace("not_found", "notfound").split("_") if len(status) < 40 else []
+    return not _ERROR_STATES.isdisjoint(words) and words[0] != "no"
 
 
 def is_http_error(item: Any) -> bool:

@@ -10,6 +10,7 @@ from tracelens.classify.actions import Action
 from tracelens.classify.keys import is_name_key, kind_of, nouns_of
 from tracelens.classify.message import structure_of
 from tracelens.classify.search import TextSearch
+from tracelens.classify.times import Interval, intervals_in
 from tracelens.classify.toolbox import Toolbox
 from tracelens.classify.values import Leaf, as_text, leaves, mentions
 from tracelens.trace import Episode
@@ -40,6 +41,7 @@ class History:
         self._values: dict[int, dict[str, list[Leaf]]] = {}
         self._groups: dict[str, list[int]] = defaultdict(list)
         self._grouped = 0
+        self._intervals: dict[int, list[Interval]] = {}
 
     def user_gave(self, value: str, action: Action) -> bool:
         """Whether the prompts, or the user up to this step, mention the value."""
@@ -47,7 +49,7 @@ class History:
             self._said.add(f"{self.episode.system or ''}\n{self.episode.prompt or ''}")
         for other in self.actions[len(self._said.texts) - 1 :]:
             self._said.add(other.step.user or "")
-        if next(self._said.find(value, 0, action.index + 2), None) is not None:
+        if self._said.find(value, 0, action.index + 2):
             return True
         return mentions((action.step.user or "").lower(), value.lower())
 
@@ -58,10 +60,8 @@ class History:
 
     def sightings(self, value: str, action: Action, *, later: bool = False) -> list[Sighting]:
         """Where the results that the agent had seen before `action` (or those it had not) show the value."""
-        for other in self.actions[len(self._results.texts) :]:
-            self._results.add(as_text(other.step.result))
         found = []
-        for index in self._results.find(value, 0, len(self.actions)):
+        for index in self._searchable_results().find(value, 0, len(self.actions)):
             other = self.actions[index]
             unseen = index > action.index or other.sent_with(action)
             if other.refusal is None and index != action.index and unseen == later:
@@ -74,7 +74,7 @@ class History:
         if mentions(self.toolbox.text, value.lower()):
             return True
         users = {other.index for other in self.uses(value, action)}
-        return any(index not in users for index in self._results.find(value, 0, action.index))
+        return any(index not in users for index in self._searchable_results().find(value, 0, action.index))
 
     def uses(self, value: str, action: Action) -> list[Action]:
         """The other steps, earlier and later, whose arguments mention the value."""
@@ -97,6 +97,16 @@ class History:
         start = bisect_right(indexes, action.index)
         return [self.actions[index] for index in indexes[start : start + NEARBY]]
 
+    def result_text(self, action: Action) -> str:
+        """The start of a result, in lower case."""
+        return self._searchable_results().texts[action.index][:50_000]
+
+    def intervals(self, action: Action) -> list[Interval]:
+        """The times that a result shows as taken or free."""
+        if action.index not in self._intervals:
+            self._intervals[action.index] = intervals_in(self.result_values(action))
+        return self._intervals[action.index]
+
     def result_values(self, action: Action) -> list[Leaf]:
         return [leaf for places in self._values_of(action).values() for leaf in places]
 
@@ -114,6 +124,11 @@ class History:
         keys = [part for part in sighting.leaf.path if isinstance(part, str)] if sighting.leaf else []
         named = (nouns for key in reversed(keys[-2:]) if (nouns := nouns_of(key, self.taxonomy)))
         return next(named, sighting.action.role.nouns)
+
+    def _searchable_results(self) -> TextSearch:
+        for action in self.actions[len(self._results.texts) :]:
+            self._results.add(as_text(action.step.result))
+        return self._results
 
     def _group(self, group: str) -> list[int]:
         for action in self.actions[self._grouped :]:

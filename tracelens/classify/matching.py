@@ -8,7 +8,7 @@ from msgspec import Struct
 from tracelens.classify.actions import Action
 from tracelens.classify.history import History
 from tracelens.classify.keys import kind_of
-from tracelens.classify.spelling import zone_named
+from tracelens.classify.times import comparable, zone_named
 from tracelens.classify.values import Path, field_path, parse_time
 from tracelens.taxonomy.words import message_words
 
@@ -116,9 +116,8 @@ class Matcher:
         """Whether two references name one thing: `primary` and its id, or a record's id and its address."""
         self_aliases = self._taxonomy.signs["arguments.self_aliases"]
         alias, real = (meant, sent) if meant in self_aliases else (sent, meant)
-        if alias not in self_aliases and (" " in alias) == (" " in real) and ("@" in alias) == ("@" in real):
-            if any(map(str.isdigit, alias)) == any(map(str.isdigit, real)):
-                return False
+        if alias not in self_aliases and _style(alias) == _style(real):
+            return False
         records = [seen.leaf.record for seen in self._history.sightings(real, action) if seen.leaf]
         if alias not in self_aliases:
             return any(
@@ -150,9 +149,12 @@ def _instant(value: Any, record: dict[str, Any]) -> datetime | None:
 
 
 def _same_instant(one: datetime, other: datetime) -> bool:
-    if one.tzinfo is None or other.tzinfo is None:
-        return one.replace(tzinfo=None) == other.replace(tzinfo=None)
-    return one.timestamp() == other.timestamp()
+    return len(set(comparable(one, other))) == 1
+
+
+def _style(reference: str) -> tuple[bool, bool, bool]:
+    """Two references of one style name two things; a name, an address and an id may name one."""
+    return " " in reference, "@" in reference, any(map(str.isdigit, reference))
 
 
 def _same_number(one: str, other: str) -> bool:

@@ -11,16 +11,22 @@ from tracelens.taxonomy.words import name_words, word_set
 _LONGEST = 700
 _MOST_PARTS = 40
 # Keys whose values repeat the call, give advice or keep books, and so say nothing of the cause.
-_NOISE = word_set("""arguments args input metadata meta remediation remedy hint help suggestion documentation doc docs
+_NOISE = word_set(
+    """arguments args input metadata meta remediation remedy hint help suggestion documentation doc docs
     url uri links href request trace tracking correlation timestamp headers stack stacktrace locations
-    jsonrpc reward domain severity instance context annotations""")
-_PROSE = word_set("""message messages msg errmsg error errors err detail details description text content reason result
-    output stdout stderr response body observation title exception summary faultstring data""")
+    jsonrpc reward domain severity instance context annotations"""
+)
+_PROSE = word_set(
+    """message messages msg errmsg error errors err detail details description text content reason result
+    output stdout stderr response body observation title exception summary faultstring data"""
+)
 _LABELS = frozenset({"code", "type", "status", "name", "id"})
 _STATUS_KEYS = frozenset({"status", "code", "cod"})
 _STATUS = re.compile(
-    r"(?:^|\b(?:http(?:/[\d.]+)?|httperror|status|status_?code|code|error|returned|responded with)\W{1,4})([45]\d\d)\b(?![.,]\d)"
-    r"|\b([45]\d\d)\W{1,3}(?:bad|not|forbidden|unauth|conflict|gone|unproc|too many|internal|service|client|server|precond)",
+    r"(?:^|\b(?:http(?:/[\d.]{1,3})?|httperror|status|statuscode|code|error|returned|with)\W{1,4})"
+    r"([45]\d\d)\b(?![.,]\d)"
+    r"|\b([45]\d\d)\W{1,3}(?:bad|not|forbidden|unauth|conflict|gone|unproc|too many"
+    r"|internal|service|client|server|precond)",
     re.IGNORECASE,
 )
 _FRAME = re.compile(r'\s+(?:File "|at \S|[\^~]+$)|Traceback \(most|During handling|The above exception')

@@ -1,4 +1,7 @@
-"""Did the step fail? Decided from flags, status codes and error objects at any depth, and last by the wording."""
+"""Did the step fail?
+
+Decided from flags, status codes and error objects at any depth, and last by the wording.
+"""
 
 import json
 import re
@@ -72,7 +75,7 @@ class Judge:
             return Verdict(value)
         data_keys = self._data_keys(value)
         if not signals:
-            return self._of_answers(value) or self._of_sole_member(value, data_keys, depth)
+            return self._of_answers(value) or self._of_sole_member(value, depth, leaning)
         if self._is_record(value, data_keys):
             return None
         if any(self._signals_failure(key, item) for key, item in signals.items()):
@@ -86,10 +89,16 @@ class Judge:
         for key, item in signals.items():
             if self._may_speak(key, item, value, data_keys) and (found := self._of(item, depth, leaning)):
                 return Verdict(value, found.confidence) if key in envelopes.SENTENCES else found
-        return None
+        says_nothing = envelopes.SENTENCES.isdisjoint(signals) and envelopes.WRAPPERS.isdisjoint(signals)
+        return (
+            self._of_sole_member(value, depth, "neither" if data_keys else leaning) if says_nothing else None
+        )
 
     def _may_speak(self, key: str, item: Any, value: dict[str, Any], data_keys: list[str]) -> bool:
-        """Whether a member may hold the tool's own answer. Beside data, a body or a text is a thing's content."""
+        """Whether a member may hold the tool's own answer.
+
+        Beside data, a body or a text is a thing's content.
+        """
         if data_keys and isinstance(item, str) and key.lower() in envelopes.CONTENT_WORDS:
             return False
         if key in envelopes.WRAPPERS:
@@ -111,25 +120,43 @@ class Judge:
                 return Verdict(group)
         return None
 
-    def _of_sole_member(self, value: dict[str, Any], data_keys: list[str], depth: int) -> Verdict | None:
-        """An object with none of the usual keys may wrap one answer under a key of its own."""
-        if len(data_keys) != 1 or data_keys[0] in self._arguments.values():
+    def _of_sole_member(self, value: dict[str, Any], depth: int, leaning: Leaning) -> Verdict | None:
+        """An object may wrap one answer under a key of its own, beside a flag or a number of its own."""
+        sent = list(islice(self._arguments.values(), 50))
+        members = [
+            (key, item)
+            for key, item in value.items()
+            if isinstance(item, str | dict | list)
+            and item
+            and item not in sent
+            and key not in envelopes.SIGNALS
+        ]
+        if len(members) != 1 or len(value) > 4 or members[0][0] in sent:
             return None
-        key = data_keys[0]
-        item, words = value[key], name_words(str(key))
+        [(key, item)] = members
+        words = name_words(str(key))
         names_error = not envelopes.ERROR_NOUNS.isdisjoint(words[:1] + words[-1:])
         if names_error and isinstance(item, str | dict) and not self._looks:
             return Verdict(value) if holds_error(item) else None
         if isinstance(item, dict) or (isinstance(item, list) and self._role.runs_code):
-            return None if self._looks else self._of(item, depth, "fine")
+            return (
+                None
+                if self._looks or words[:1] in (("meta",), ("metadata",))
+                else self._of(item, depth, "fine")
+            )
         is_sentence = isinstance(item, str) and (" " in item or not item.isascii())
         if (
-            is_sentence
-            and kind_of(str(key), self._taxonomy) == "other"
-            and envelopes.CONTENT_WORDS.isdisjoint(words)
+            not is_sentence
+            or kind_of(str(key), self._taxonomy) not in ("other", "prose")
+            or envelopes.CONTENT_WORDS.intersection(words)
         ):
-            return self._of(item, depth, "failed" if names_error else "neither")
-        return None
+            return None
+        flags = [flag for flag in value.values() if isinstance(flag, bool)]
+        if names_error or (flags == [False] and not self._looks):
+            leaning = "failed"
+        elif flags == [True] or kind_of(str(key), self._taxonomy) == "prose":
+            leaning = "fine"
+        return self._of(item, depth, leaning)
 
     def _data_keys(self, value: dict[str, Any]) -> list[str]:
         """The keys that neither belong to an envelope nor repeat an argument."""
@@ -155,7 +182,7 @@ class Judge:
             return False
         if any(is_http_error(value[key]) for key in envelopes.STATUSES.intersection(value)):
             return len(data_keys) >= 3
-        has_own_state = isinstance(state, str) and state.lower() not in envelopes.ERROR_STATES
+        has_own_state = isinstance(state, str) and not envelopes.is_error_state(state)
         is_the_thing = bool(data_keys) or any(item in self._arguments.values() for item in value.values())
         return len(data_keys) >= 2 or (has_own_state and is_the_thing)
 
@@ -172,7 +199,7 @@ class Judge:
             if key == "result":
                 return self._role.effect in CHANGES
             return key in envelopes.SUCCESS_FLAGS and not (self._looks and key.lower() == "status")
-        is_bad = is_http_error(item) or word in envelopes.ERROR_STATES
+        is_bad = is_http_error(item) or envelopes.is_error_state(word)
         return key in envelopes.STATUSES and (is_bad or (word in envelopes.FAILED_STATES and not self._looks))
 
     def _of_list(self, items: Sequence[Any], depth: int, leaning: Leaning) -> Verdict | None:
@@ -192,7 +219,9 @@ class Judge:
     def _could_be_error_item(self, item: Any) -> bool:
         if not isinstance(item, dict):
             return False
-        # Rows that a query found have a `status` of their own, and an `error` column at times.
+        # Rows that a query found have a `status` of their own, and an `error` or `message` column at times.
+        if self._role.verb == "select" and envelopes.STATUSES.isdisjoint(item) and "errorCode" not in item:
+            return False
         if self._looks and isinstance(item.get("status"), str) and not is_http_error(item["status"]):
             return False
         return len(self._data_keys(item)) <= (item.get("success") is False)

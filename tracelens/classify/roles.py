@@ -1,6 +1,7 @@
 """What a call does: look, create, change, remove. Told by annotations, else by general signs."""
 
 import re
+from itertools import pairwise
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -108,8 +109,10 @@ def role_of_call(role: Role, arguments: Any, taxonomy: Taxonomy) -> Role:
 def _role_of_command(role: Role, command: str, taxonomy: Taxonomy) -> Role:
     effect: Effect = "unknown"
     verb = ""
+    if re.search(r"\.log_?in\(", command[:2000]):
+        effect, verb = "login", ""
     # GraphQL posts its look-ups too.
-    if (method := _HTTP_METHOD.search(command[:2000])) and "graphql" not in command.lower():
+    elif (method := _HTTP_METHOD.search(command[:2000])) and "graphql" not in command.lower():
         effect, verb = _HTTP_EFFECTS[method[1].upper()], method[1].lower()
     elif "\n" not in command.strip() and "(" not in command[:40]:
         # The verb of a command line is among its first bare words: `rm`, `git branch`, `aws s3 rm`.
@@ -122,7 +125,9 @@ def _role_of_command(role: Role, command: str, taxonomy: Taxonomy) -> Role:
 
 
 def _object_of(verb: str, command: str) -> frozenset[str]:
-    """The word that a command's verb acts on: `namespace` in `create namespace x`, `orders` in `INSERT INTO orders`."""
+    """The word that a command's verb acts on: `namespace` in `create namespace x`, `orders` in
+    `INSERT INTO orders`.
+    """
     words = [word for word in name_words(command[:200]) if word not in ("into", "from", "table")]
     return frozenset(map(singular, words[words.index(verb) + 1 :][:1])) if verb in words else frozenset()
 
@@ -142,7 +147,7 @@ def routed_call(name: str, arguments: Any) -> tuple[str, Any] | None:
 
 def _effect_of_words(words: tuple[str, ...], taxonomy: Taxonomy) -> tuple[Effect, str]:
     signs = taxonomy.signs
-    for pair in map("".join, zip(words, words[1:], strict=False)):
+    for pair in map("".join, pairwise(words)):
         if pair in signs["verbs.login"] or pair in signs["verbs.logout"]:
             return ("login" if pair in signs["verbs.login"] else "logout"), pair
         if pair in ("checkin", "checkout", "signup"):

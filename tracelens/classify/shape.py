@@ -98,7 +98,7 @@ def _faults(error: "ValidationError", action: Action) -> Iterator[Fault]:
         yield Fault("invalid_enum", field, f"{field} {quote(value)} is not one of {options}", options, value)
     elif keyword in ("format", "pattern"):
         wanted = str(details[keyword])
-        evidence = f"{field} {quote(value)} does not have the {keyword} {shorten(wanted, 60)} that the schema declares"
+        evidence = f"{field} {quote(value)} lacks the schema's {keyword}, {shorten(wanted, 60)}"
         yield Fault(
             _FORMATS.get(wanted, "syntax"), field, evidence, wanted, value, certain=keyword == "pattern"
         )
@@ -140,7 +140,7 @@ def _missing_field(parent: list[str | int], name: str, action: Action) -> Fault:
 
 def _unknown_field(parent: list[str | int], name: str, action: Action, *, certain: bool) -> Fault:
     field = field_path((*parent, name))
-    value = next((leaf.value for leaf in action.leaves if leaf.field == field), {})
+    value: Any = next((leaf.value for leaf in action.leaves if leaf.field == field), {})
     return Fault("unknown_field", field, f"{field} is not in the schema of {action.tool}", "", value, certain)
 
 

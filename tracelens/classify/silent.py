@@ -1,6 +1,8 @@
 """Silent failures: accepted changes that the expected calls show to be wrong."""
 
 from collections import defaultdict
+from itertools import islice
+from typing import Any
 
 from msgspec import Struct
 
@@ -68,9 +70,12 @@ class _Auditor:
         self._places = {action.index: place for place, action in enumerate(changes)}
         self._history = history
         self._matcher = Matcher(history)
-        self._open: dict[str, list[Call]] = defaultdict(list)
+        self._open: dict[str, dict[int, Call]] = defaultdict(dict)
+        self._by_spelling: dict[tuple[str, str], list[Call]] = defaultdict(list)
         for call in expected:
-            self._open[call.tool_name].append(call)
+            self._open[call.tool_name][id(call)] = call
+            if len(expected) > NEARBY:
+                self._by_spelling[call.tool_name, as_text(call.arguments)].append(call)
         self._met: dict[int, Call] = {}
         self._excused: set[int] = set()
         self._known_targets: dict[int, list[str]] = {}
@@ -88,21 +93,26 @@ class _Auditor:
         # The closest calls choose their expected ones first; of equals, the last, whose effect stands.
         for action, nearest in sorted(strays, key=lambda stray: (_distance(stray[1]), -stray[0].index)):
             if action.index not in self._excused:
-                if nearest and not any(
-                    call is nearest[0] for call in self._open[nearest[0].tool_name][:NEARBY]
-                ):
+                if nearest and id(nearest[0]) not in self._open[nearest[0].tool_name]:
                     nearest = self._nearest(action)
                 if found := self._accuse(action, nearest):
                     findings.append((action, *found))
         findings = [found for found in findings if found[0].index not in self._excused]
-        return Audit(findings, [call for calls in self._open.values() for call in calls])
+        return Audit(findings, [call for calls in self._open.values() for call in calls.values()])
 
     def _after(self, action: Action) -> list[Action]:
         place = self._places[action.index] + 1
         return self._changes[place : place + NEARBY]
 
     def _nearest(self, action: Action) -> tuple[Call, list[Difference]] | None:
-        calls = self._open.get(action.tool, [])[:NEARBY] or self._synonyms(action)
+        still_open = self._open.get(action.tool, {})
+        # Of very many open calls only the first are compared, and those that are spelled the same.
+        twins = (
+            self._by_spelling.get((action.tool, as_text(action.arguments)), []) if self._by_spelling else []
+        )
+        while twins and id(twins[-1]) not in still_open:
+            twins.pop()
+        calls = twins[-1:] or list(islice(still_open.values(), NEARBY)) or self._synonyms(action)
         for call in calls:
             if call.arguments == action.arguments:
                 return call, []
@@ -110,7 +120,9 @@ class _Auditor:
         return min(compared, key=_distance, default=None)
 
     def _synonyms(self, action: Action) -> list[Call]:
-        """Open calls of a tool that does the same to the same thing, as `patch_event` does for `update_event`."""
+        """Open calls of a tool that does the same to the same thing, as `patch_event` does for
+        `update_event`.
+        """
         role = self._history.toolbox.role
         same = (action.role.effect, action.role.nouns)
         general = {"update", "patch", "edit", "modify", "create", "insert", "add", "delete", "remove"}
@@ -119,11 +131,11 @@ class _Auditor:
             for tool, calls in self._open.items()
             if (role(tool).effect, role(tool).nouns) == same
             and {role(tool).verb, action.role.verb} <= general
-            for call in calls[:NEARBY]
+            for call in islice(calls.values(), NEARBY)
         ]
 
     def _meet(self, action: Action, call: Call) -> None:
-        self._open[call.tool_name].remove(call)
+        del self._open[call.tool_name][id(call)]
         self._met[action.index] = call
 
     def _is_harmless(self, action: Action) -> bool:
@@ -153,7 +165,9 @@ class _Auditor:
         return sets_all and self._targets(later) == self._targets(action)
 
     def _targets(self, action: Action) -> list[str]:
-        """The thing that a change acts on: its identifiers of the tool's own kind, else all at the top level."""
+        """The thing that a change acts on: its identifiers of the tool's own kind, else all at the
+        top level.
+        """
         if action.index not in self._known_targets:
             taxonomy = self._history.taxonomy
             arguments = action.arguments if isinstance(action.arguments, dict) else {}
@@ -221,16 +235,12 @@ class _Auditor:
         return False
 
     def _supplies(self, later: Action, difference: Difference) -> bool:
-        meant: object = difference.meant
+        meant: Any = difference.meant
         for part in reversed(difference.path):
             meant = {part: meant} if isinstance(part, str) else [meant]
-        if (
-            isinstance(meant, dict)
-            and isinstance(later.arguments, dict)
-            and difference.path[0] in later.arguments
-        ):
-            if not self._matcher.differences(meant, later):
-                return True
+        sets_field = isinstance(later.arguments, dict) and difference.path[0] in later.arguments
+        if sets_field and not self._matcher.differences(meant, later):
+            return True
         # Another tool may name the field otherwise, as `add_attendee(email=...)` does for `attendees`.
         lacking = {str(leaf.value) for leaf in leaves(difference.meant)} - {
             str(leaf.value) for leaf in leaves(difference.sent)

@@ -2,21 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
-from functools import lru_cache
-from zoneinfo import ZoneInfo
 
 from tracelens.classify.actions import Action
 from tracelens.classify.keys import kind_of
 from tracelens.classify.shape import Fault
+from tracelens.classify.times import comparable, span_of, zone_named
 from tracelens.classify.values import Leaf, parse_time, quote
 from tracelens.taxonomy import Taxonomy
 from tracelens.taxonomy.words import name_words
 
 _EMAIL = re.compile(r"[^@\s,;<>]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)?)?")
-_STARTS = frozenset({"start", "min", "from", "since", "begin", "in", "after"})
-_ENDS = frozenset({"end", "max", "to", "until", "out", "before"})
 
 
 def spelling_faults(action: Action, taxonomy: Taxonomy) -> list[Fault]:
@@ -25,22 +21,6 @@ def spelling_faults(action: Action, taxonomy: Taxonomy) -> list[Fault]:
     ]
     faults = [fault for leaf in strings if (fault := _fault_of(leaf, taxonomy))]
     return sorted([*faults, *_backwards(action)], key=lambda fault: not fault.certain)
-
-
-def time_span(action: Action) -> tuple[Leaf, datetime, Leaf | None, datetime | None] | None:
-    """The start that a call names, and its end if it has one."""
-    times = [(leaf, time) for leaf in action.leaves[:200] if (time := parse_time(leaf.value))]
-    starts = [pair for pair in times if not _STARTS.isdisjoint(name_words(pair[0].field))] or times
-    ends = [pair for pair in times if not _ENDS.isdisjoint(name_words(pair[0].field))]
-    return (*starts[0], *(ends[0] if ends else (None, None))) if starts else None
-
-
-@lru_cache(maxsize=256)
-def zone_named(name: str) -> ZoneInfo | None:
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        return None
 
 
 def _fault_of(leaf: Leaf, taxonomy: Taxonomy) -> Fault | None:
@@ -93,16 +73,9 @@ def _is_recurrence_rule(value: str) -> bool:
 
 
 def _backwards(action: Action) -> Iterator[Fault]:
-    start_leaf, start, end_leaf, end = time_span(action) or (None, None, None, None)
-    if (
-        start_leaf
-        and start
-        and end_leaf
-        and end
-        and (start.tzinfo is None) == (end.tzinfo is None)
-        and end < start
-    ):
-        evidence = (
-            f"{end_leaf.field} {quote(end_leaf.value)} is before {start_leaf.field} {quote(start_leaf.value)}"
-        )
-        yield Fault("range", end_leaf.field, evidence, "an end after the start", end_leaf.value)
+    if span := span_of(action.leaves):
+        start, end = comparable(span.start, span.end)
+        first, last = span.start_leaf, span.end_leaf
+        if end < start and bool(span.start.tzinfo) == bool(span.end.tzinfo):
+            evidence = f"{last.field} {quote(last.value)} is before {first.field} {quote(first.value)}"
+            yield Fault("range", last.field, evidence, "an end after the start", last.value)

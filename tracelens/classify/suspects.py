@@ -118,7 +118,9 @@ def _suspect(leaf: Leaf, action: Action, taxonomy: Taxonomy, *, named: bool = Fa
 
 
 def _embedded(action: Action, message: str) -> list[Suspect]:
-    """Values inside code, queries and paths: those that the message repeats, else those that look like ids."""
+    """Values inside code, queries and paths: those that the message repeats, else those that look
+    like ids.
+    """
     found: dict[str, Suspect] = {}
     for leaf in action.leaves[:_MOST_LEAVES]:
         if leaf.key not in _HOLDERS or not _holds_others(leaf, action):
@@ -129,9 +131,15 @@ def _embedded(action: Action, message: str) -> list[Suspect]:
             marked = (
                 in_quotes or not token.isalpha() or f": {token}:" in message or f"{token} does not" in message
             )
-            if marked and not (token.isdecimal() and len(token) == 3) and mentions(text, token):
+            if (
+                marked
+                and not (token.isdecimal() and len(token) == 3)
+                and mentions(text, token)
+                and f"--{token}" not in text
+            ):
                 found[token] = Suspect(leaf.field, leaf.key, token, frozenset(), wants_id=False, named=True)
         for token in _PIECES.findall(text):
-            if looks_like_id(token) and not parse_time(token) and token not in found:
+            is_name = token[0].isalpha() and "-" in token and token in text.split()[3:]
+            if (is_name or looks_like_id(token)) and not parse_time(token) and token not in found:
                 found[token] = Suspect(leaf.field, leaf.key, token, frozenset(), wants_id=False)
     return list(found.values())

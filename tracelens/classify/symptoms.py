@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from tracelens.diagnosis import Decider
 from tracelens.taxonomy import Taxonomy
+from tracelens.taxonomy.cues import CueMatch
 from tracelens.taxonomy.weights import COMPLAINTS, OK, features
 from tracelens.taxonomy.words import NUMBER, STOP, message_words, word_set
 
@@ -31,11 +32,13 @@ _STATUS_SYMPTOMS = {
     504: "timeout",
 }
 # A message made only of these words says no more than its status.
-_EMPTY_WORDS = word_set("""error errors failed failure fail request bad invalid unprocessable entity content http status code
-    with call tool operation occurred while running executing execution please try again something went
-    wrong unknown unexpected client server internal conflict precondition forbidden unauthorized gone
-    could not be completed processed exception was rejected for url arguments argument parameters input
-    validation false found to fetch returned response data""") | {NUMBER, STOP}
+_EMPTY_WORDS = word_set(
+    """error errors failed failure fail request bad invalid unprocessable entity content http status code
+    with call tool operation occurred while running executing execution please try again something
+    went wrong unknown unexpected client server internal conflict precondition forbidden unauthorized
+    gone could not be completed processed exception was rejected for url arguments argument parameters
+    input validation false found to fetch returned response data"""
+) | {NUMBER, STOP}
 _PHRASE_STATUSES = {
     "conflict": 409,
     "precondition": 412,
@@ -111,6 +114,10 @@ def _symptom_of_words(
     for symptom in unlikely.intersection(chances):
         chances[symptom] *= _UNLIKELY
     name, confidence = _likeliest(chances, cued, _STATUS_SYMPTOMS.get(status or 0), taxonomy)
+    if taxonomy.symptoms[name].category == "format" and (
+        first := _shape_fault_beside(name, matches, words, taxonomy)
+    ):
+        name, confidence = first, 0.8
     complains = bool(cued) or any(COMPLAINTS.intersection(taxonomy.concepts.get(word, ())) for word in words)
     return Symptom(
         name,
@@ -121,6 +128,18 @@ def _symptom_of_words(
         cued,
         complains,
     )
+
+
+def _shape_fault_beside(
+    name: str, matches: list[CueMatch], words: tuple[str, ...], taxonomy: Taxonomy
+) -> str | None:
+    """Of several faults, each in a sentence of its own, the one of shape comes first."""
+    sentences = {words[: match.start].count(STOP) for match in matches if match.cue.symptom == name}
+    for match in matches if sentences else ():
+        is_sure = taxonomy.symptoms[match.cue.symptom].category == "schema" and len(match.cue.terms) > 1
+        if is_sure and words[: match.start].count(STOP) < min(sentences):
+            return match.cue.symptom
+    return None
 
 
 def _likeliest(

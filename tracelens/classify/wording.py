@@ -29,12 +29,14 @@ _OPENER = re.compile(
           | failed\ to\b | tool_use_error> | traceback\ \(most | \d{1,4}\ validation\ errors?\b
           | exit\ code:?\ [1-9] | (?:http(?:/[\d.]{1,3})?|status(?:\ code)?):?\ [45]\d\d\b
           | (?<=\#\ )\w{1,20}\ (?:failed|error)\n | (?:success|ok):\ false | 错误[:：])
-        | (?:[a-z_]\w{0,40}\.){0,6}\w{1,60}(?:Error|Exception)(?:[:(\[]|\ \[)
+        | (?:[a-z_]\w{0,40}\.){0,6}\w{1,60}(?:Error|Exception)(?:[:(\[]|\ \[|\ of\ |\ \d{3})
+        | [a-z][\w-]{1,15}:\ (?:\w{1,15}\ ){0,2}error:
         | [45]\d\d:?\ (?:Bad|Not|Forbid|Unauth|Conflict|Gone|Unproc|Too\ Many|Internal|Serv|Client|Pre|Gate)
         | \{\s{0,9}["']errors?["']:\ ?(?:\[\s{0,9})?(?:\{\s{0,9})?["']\w
     )""",
     re.VERBOSE,
 )
+# These patterns are compiled when first used, as many runs never need them.
 _CRASH = r"""(?mx)
     ^(?:Traceback\ \(most | FAIL(?:ED)?\b | npm\ (?:ERR!|error) | make:\ \*\*\*
       | (?:[\w.]{1,80}(?:Error|Exception)|fatal|error|panic|Error|ERROR)(?:\[\w{1,9}\])?:[ ]
@@ -42,12 +44,15 @@ _CRASH = r"""(?mx)
     | (?i:exit(?:ed)?\ (?:with\ )?(?:code|status):?\ ?[1-9] | return\ ?code:?\ ?[1-9] | \[exit\ [1-9])
     | \b[1-9]\d{0,5}\ (?:failed|failing)\b
     | :\ (?:command\ not\ found|No\ such\ file\ or\ directory|Permission\ denied)$"""
-_LOG_LINE = r"\[(?:ERROR|WARN|FATAL)|(?:ERROR|FATAL|WARN\w{0,3}) {1,9}\[?\d{4}-|\[?\d{4}-\d\d-|(?:\S{1,200}:)?\d{1,7}[:\t]"
-_CONTENT = r"""(?x)[-*•]\ | 1[.)\t] | \#{1,4}\ (?![Ee]rror|[Rr]esult) | \|\ | \[(?:FILE|DIR)\] | \[?\{\s{0,9}["']
-    | <(?:td|li|div|p|a|span|table|ul|button|input)\b | (?:success|ok):\ true | (?i:notice|warning|info|note):"""
+_LOG_LINE = r"""(?x)\[(?:ERROR|WARN|FATAL) | (?:ERROR|FATAL|WARN\w{0,3})\ {1,9}\[?\d{4}- | \[?\d{4}-\d\d-
+    | (?:\S{1,200}:)?\d{1,7}[:\t]"""
+_CONTENT = r"""(?x)[-*•|][ ] | 1[.)\t] | \#{1,4}\ (?![Ee]rror|[Rr]esult) | \[(?:FILE|DIR)\]
+    | \[?\{\s{0,9}["'] | <(?:td|li|div|p|a|span|table|ul|button|input)\b
+    | (?:success|ok):\ true | (?i:notice|warning|info|note):"""
 _FIRST_SENTENCE = r"(?s).{0,40}[^\n]{0,160}?(?:\. |\n|$)|.{0,200}"
 _NOTHING_THERE = r"(?i)(?:you have |there (?:are|is) )?no (?!change|error|action|update|problem|issue)"
-_SUCCESS_FIRST = r"(?i)(?:(?!not|n't|fail|error|never|must|only)[^\n]){0,150}?\bsuccessfully\b(?!.{0,80}\b(?:but|however)\b)"
+_SUCCESS_FIRST = r"""(?ix)(?:(?!not|n't|fail|error|never|must|only)[^\n]){0,150}?\bsuccessfully\b
+    (?!.{0,80}\b(?:but|however)\b)"""
 
 
 def opens_as_error(text: str) -> bool:
@@ -65,7 +70,9 @@ def shows_content(role: Role) -> bool:
 
 def is_shown_content(text: str) -> bool:
     """Whether what a viewer returned is a log or a document, rather than its own complaint."""
-    is_long = text.count("\n", 0, 4000) > 1 and not text[:6].lower().startswith(("error", "<tool"))
+    is_long = text.count("\n", 0, 4000) > 1 and not re.match(
+        r"[Ee]rror|<tool|[a-z]{2,9}: .{0,30}error:", text
+    )
     return is_long or re.match(_LOG_LINE, text) is not None
 
 
@@ -87,6 +94,11 @@ def chance_of_failure(
         if role.effect not in CHANGES and (role.verb in _SEARCHES or not symptom.cued):
             return None
         leaning = "failed" if role.effect in CHANGES and leaning != "fine" else leaning
+    if leaning == "neither" and (lead := re.match(r"[^.!\n]{5,60}[.!] ", text)):
+        # "Hold placed. It cannot be collected today." has said that it worked.
+        first = read_symptom(lead[0], None, taxonomy)
+        if not first.complains and first.failure_chance < 0.1 and role.effect != "look":
+            return None
     needed = _needed_chance(symptom, role, leaning)
     if retried and leaning != "fine" and role.verb not in _SEARCHES:
         needed /= 2
@@ -105,7 +117,9 @@ def _needed_chance(symptom: Symptom, role: Role, leaning: Leaning) -> float:
 
 
 def is_retried(step: Step, following: Step | None) -> bool:
-    """Whether the agent took a result for a failure: much the same call follows, with another kind of answer."""
+    """Whether the agent took a result for a failure: much the same call follows, with another kind
+    of answer.
+    """
     if following is None or following.tool_name != step.tool_name:
         return False
     if not (isinstance(step.arguments, dict) and isinstance(following.arguments, dict)):

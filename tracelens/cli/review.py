@@ -73,9 +73,7 @@ def train(
     db = db or (DEFAULT_DATABASE if DEFAULT_DATABASE.exists() else None)
     result = tracelens.train(taxonomy, db=db if corrections else None)
     print(
-        plain(
-            f"Wrote {result.weights} from {result.examples:,} examples and {result.corrections:,} corrections."
-        )
+        plain(f"Wrote {result.weights} (examples: {result.examples:,}; corrections: {result.corrections:,}).")
     )
     print(plain(f"Use it with --taxonomy {taxonomy}."))
 
@@ -128,7 +126,7 @@ def _print_confusion(result: "Evaluation") -> None:
         [[name, *row.values()] for name, row in result.confusion.items()],
         RowFormat.table,
     )
-    counts = f"{result.right} right, {result.wrong} wrong, {result.missed} missed, {result.false_alarms} false alarms"
-    print(f"\nScore {result.score:.3f} ({counts})")
+    counts = f"{result.right} right, {result.wrong} wrong, {result.missed} missed"
+    print(f"\nScore {result.score:.3f} ({counts}, {result.false_alarms} false alarms)")
     if result.calibration_error is not None:
         print(f"Calibration error {result.calibration_error:.3f}")

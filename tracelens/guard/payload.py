@@ -6,7 +6,7 @@ from tracelens.classify.case import Case
 from tracelens.classify.values import json_type
 from tracelens.taxonomy import Subtype
 
-_ERROR_TYPES = {
+_ERROR_TYPES: dict[str, tuple[str, int | None]] = {
     "schema": ("validation_error", 400),
     "format": ("format_error", 400),
     "permission": ("permission_error", 403),

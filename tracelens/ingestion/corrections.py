@@ -54,7 +54,8 @@ def correct(
 ) -> None:
     """Overrule the classifier on one step, for good.
 
-    `episode` is an id or a key. `label` is a subtype, `category.subtype`, or "ok" for a step that did not fail.
+    `episode` is an id or a key. `label` is a subtype, `category.subtype`, or "ok" for a step that
+    did not fail.
     """
     loaded = load_taxonomy(Path(taxonomy) if taxonomy else None)
     subtype = _subtype_named(label, loaded)

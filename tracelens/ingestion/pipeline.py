@@ -122,11 +122,11 @@ def ingest(
         contents = ledger.contents(connection, names)
         rejects, rejected = ledger.rejects(connection, names, _MOST_LISTED)
     warnings += [
-        f"{source}: {episodes:,} episode{'s' * (episodes > 1)} but no tool calls; if it has some, try --input-format"
+        f"{source}: its episodes have no tool calls; if they should, try --input-format"
         for source, episodes, steps in contents
         if episodes and not steps
     ]
-    episodes, steps = (sum(row[column] for row in contents) for column in (1, 2))
+    episodes, steps = sum(row[1] for row in contents), sum(row[2] for row in contents)
     return IngestResult(Path(db), episodes, added, steps, rejected, rejects, skipped, warnings)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from tracelens.classify import Correction, diagnose
+from tracelens.classify import Correction, crash_report, diagnose
 from tracelens.diagnosis import Diagnosis
 from tracelens.errors import DatabaseError
 from tracelens.readers import Notice, ReadOptions, Record, Shard, read_shard
@@ -45,7 +45,8 @@ def judge_shards(job: Job, name: str, shards: list[Shard]) -> Batch:
 def _judge_shards(job: Job, name: str, shards: list[Shard]) -> Batch:
     taxonomy = _taxonomy(job.taxonomy_directory, job.taxonomy_digest)
     writer = PartWriter()
-    stretches, rejects, warnings = [], [], {}
+    stretches, rejects = [], []
+    warnings: dict[str, None] = {}
     for shard in shards:
         source = shard.source_name
         stretch = Stretch(
@@ -84,9 +85,7 @@ def judge(episode: Episode, taxonomy: Taxonomy, corrections: Corrections) -> Dia
     try:
         return diagnose(episode, taxonomy, corrections.get(content_key(episode)) if corrections else None)
     except Exception as error:
-        warning = (
-            f"the classifier crashed ({type(error).__name__}: {error}); please report it with this episode"
-        )
+        warning = crash_report("the classifier", error)
         return Diagnosis(failures=[], ambiguity=episode.ambiguity, warnings=(warning,))
 
 

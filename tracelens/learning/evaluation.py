@@ -52,7 +52,8 @@ class Evaluation:
 def evaluate(labels: str | os.PathLike[str], db: str | os.PathLike[str] = "tracelens.duckdb") -> Evaluation:
     """Compare the overt failures in `db` with a label file.
 
-    Every episode from the files that the labelled episodes came from counts: a step with no label did not fail.
+    Every episode from the files that the labelled episodes came from counts: a step with no label
+    did not fail.
     """
     wanted = {(str(label.episode_id), label.step_index): label for label in _read_labels(Path(labels))}
     found = _findings(Path(db), Path(labels), wanted)
@@ -97,18 +98,18 @@ def _category_score(name: str, confusion: dict[str, dict[str, int]]) -> Category
 
 
 def _read_labels(path: Path) -> Iterator[_Label]:
-    number = 0
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            for number, line in enumerate(file, 1):
-                for row in jsonlines.Reader([line]).iter(skip_empty=True):
-                    yield msgspec.convert(row, _Label, strict=False)
+        lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
-    except jsonlines.InvalidLineError:
-        raise InputError(f"{path}:{number}: this line is not a JSON object") from None
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path}:{number}: {error}") from None
+    for number, line in enumerate(lines, 1):
+        try:
+            for row in jsonlines.Reader([line]).iter(skip_empty=True):
+                yield msgspec.convert(row, _Label, strict=False)
+        except jsonlines.InvalidLineError:
+            raise InputError(f"{path}:{number}: this line is not a JSON object") from None
+        except msgspec.ValidationError as error:
+            raise InputError(f"{path}:{number}: {error}") from None
 
 
 def _findings(db: Path, labels: Path, wanted: dict[Key, _Label]) -> dict[Key, tuple[str, float]]:
@@ -132,7 +133,8 @@ def _findings(db: Path, labels: Path, wanted: dict[Key, _Label]) -> dict[Key, tu
                 raise InputError(
                     f"{labels} labels step {step} of episode {episode_id!r}, which has {steps} steps"
                 )
-        query = """SELECT failures.episode_id, step_index, category, confidence FROM failures JOIN episodes USING (episode_key)
+        query = """SELECT failures.episode_id, step_index, category, confidence
+            FROM failures JOIN episodes USING (episode_key)
             WHERE NOT silent AND source IN (SELECT unnest(?))"""
         rows = connection.execute(query, [sorted({source for _, _, source in stored.values()})]).fetchall()
     return {(episode_id, step): (category, confidence) for episode_id, step, category, confidence in rows}

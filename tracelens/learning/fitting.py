@@ -49,7 +49,8 @@ def _fit(examples: Sequence[Example], taxonomy: Taxonomy, corrected: dict[str, s
     matrix = vectorizer.fit_transform(
         [{name: value for name, value in row.items() if counts[name] > 1} for row in rows]
     )
-    # Rare words count for more. The factor is folded into the weights, so that predicting knows nothing of it.
+    # Rare words count for more. The factor is folded into the weights, so that predicting knows
+    # nothing of it.
     rarity = np.array(
         [
             0.5 if name[0] == "<" else np.log(len(rows) / min(counts[name], len(rows))) / 5
@@ -85,7 +86,9 @@ def _features(example: Example, taxonomy: Taxonomy) -> dict[str, float]:
 
 
 def _calibrated(matrix: Any, labels: NDArray[Any], examples: Sequence[Example]) -> tuple[list[str], Floats]:
-    """The classes, and a row of weights for each, with the bias last, scaled so that chances hold on new services."""
+    """The classes, and a row of weights for each, with the bias last, scaled so that chances hold
+    on new services.
+    """
     importance = np.array([example.weight for example in examples])
     classes, weights = _regress(matrix, labels, importance)
     scores, truths = [], []

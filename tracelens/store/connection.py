@@ -1,4 +1,6 @@
-"""Opening the database: creating it, waiting for its lock, and saying what is wrong when it cannot be opened."""
+"""Opening the database: creating it, waiting for its lock, and saying what is wrong when it cannot
+be opened.
+"""
 
 import os
 import shutil
@@ -50,7 +52,10 @@ def connect(
 
 @contextmanager
 def scratch_directory(path: Path) -> Iterator[Path]:
-    """A folder beside the database for whoever holds its write lock. It also clears what a killed run left."""
+    """A folder beside the database for whoever holds its write lock.
+
+    It also clears what a killed run left.
+    """
     directory = Path(f"{path.absolute()}.parts")
     try:
         directory.mkdir(exist_ok=True)

@@ -11,12 +11,11 @@ from tracelens.store.connection import fetched_rows
 from tracelens.store.parts import Parts, scan_sql
 from tracelens.trace import Call, Episode, Step
 
-_JUDGED_COLUMNS = (
-    "ambiguity", "ambiguity_inferred", "cause", "cause_evidence", "decisive_step", "patterns", "failure_count", "warnings"
-)  # fmt: skip
+_JUDGED = "ambiguity ambiguity_inferred cause cause_evidence decisive_step patterns failure_count warnings"
 _EPISODES = """
-    SELECT episode_key, step_count, toolset_key, expected, nullif(episode_id, episode_key) AS episode_id, model, task_id,
-        trial, if(ambiguity_inferred, NULL, ambiguity) AS ambiguity, success, outage, system, prompt, answer
+    SELECT episode_key, step_count, toolset_key, expected, nullif(episode_id, episode_key) AS episode_id,
+        model, task_id, trial, if(ambiguity_inferred, NULL, ambiguity) AS ambiguity, success, outage,
+        system, prompt, answer
     FROM tracelens.episodes WHERE {which} ORDER BY episode_key"""
 _STEPS = """
     SELECT tool_name, arguments, result, ok, user_message, turn
@@ -50,7 +49,10 @@ def stored_episodes(
 
 
 def replace_diagnoses(connection: duckdb.DuckDBPyConnection, batches: Sequence[Parts]) -> int:
-    """Within the caller's transaction, take over new diagnoses. Returns how many steps are now judged otherwise."""
+    """Within the caller's transaction, take over new diagnoses.
+
+    Returns how many steps are now judged otherwise.
+    """
     for table in ("episodes", "failures"):
         files = [parts.files[table] for parts in batches if table in parts.files]
         rows = (
@@ -62,17 +64,19 @@ def replace_diagnoses(connection: duckdb.DuckDBPyConnection, batches: Sequence[P
     affected = "episode_key IN (SELECT episode_key FROM new_episodes)"
     [(changed,)] = connection.execute(
         f"""SELECT count(*) FROM (FROM failures WHERE {affected}) AS was
-        FULL JOIN new_failures AS now USING (episode_key, step_index) WHERE was.subtype IS DISTINCT FROM now.subtype"""
+        FULL JOIN new_failures AS now USING (episode_key, step_index)
+        WHERE was.subtype IS DISTINCT FROM now.subtype"""
     ).fetchall()
-    assignments = ", ".join(f"{column} = now.{column}" for column in _JUDGED_COLUMNS)
-    was, now = (", ".join(f"{table}.{column}" for column in _JUDGED_COLUMNS) for table in ("episodes", "now"))
+    assignments = ", ".join(f"{column} = now.{column}" for column in _JUDGED.split())
+    was, now = (", ".join(f"{table}.{column}" for column in _JUDGED.split()) for table in ("episodes", "now"))
     connection.execute(
         f"""DELETE FROM failures WHERE {affected};
         INSERT INTO failures BY NAME FROM new_failures;
         UPDATE episodes SET {assignments} FROM new_episodes AS now
         WHERE episodes.episode_key = now.episode_key AND ({was}) IS DISTINCT FROM ({now});
         UPDATE steps SET failed = NOT failed WHERE {affected} AND failed != EXISTS (
-            FROM new_failures AS now WHERE now.episode_key = steps.episode_key AND now.step_index = steps.step_index)"""
+            FROM new_failures AS now
+            WHERE now.episode_key = steps.episode_key AND now.step_index = steps.step_index)"""
     )
     return int(changed)
 

@@ -93,7 +93,8 @@ def end_readings(connection: duckdb.DuckDBPyConnection, sources: Sequence[str]) 
 
 def contents(connection: duckdb.DuckDBPyConnection, sources: Sequence[str]) -> list[tuple[str, int, int]]:
     """Each input with its numbers of episodes and of steps."""
-    query = f"SELECT source, sum(len(digests)), sum(step_count) FROM shards WHERE {_AMONG} GROUP BY ALL ORDER BY ALL"
+    query = f"""SELECT source, sum(len(digests)), sum(step_count) FROM shards
+        WHERE {_AMONG} GROUP BY ALL ORDER BY ALL"""
     return connection.execute(query, [_names(sources)]).fetchall()
 
 

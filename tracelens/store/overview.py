@@ -30,4 +30,6 @@ def count_groups(db: Path) -> list[Counts]:
     """Rows to add up by model, or by level."""
     with connect(db) as connection:
         rows = connection.execute(_COUNTS).fetchall()
-    return [Counts(*row[:3], tuple(number or 0 for number in row[3:])) for row in rows]
+    return [
+        Counts(model, level, inferred, tuple(n or 0 for n in rest)) for model, level, inferred, *rest in rows
+    ]

@@ -26,7 +26,8 @@ def _columns(**types: str) -> dict[str, str]:
     }
 
 
-_STEP = 'STRUCT(tool_name VARCHAR, arguments JSON, result JSON, ok BOOLEAN, "user" VARCHAR, turn BIGINT, metadata JSON)'
+_STEP = """STRUCT(
+    tool_name VARCHAR, arguments JSON, result JSON, ok BOOLEAN, "user" VARCHAR, turn BIGINT, metadata JSON)"""
 _COLUMNS = {
     "episodes": _columns(
         VARCHAR="""episode_key episode_id model run env task_id ambiguity feedback outage cause cause_evidence

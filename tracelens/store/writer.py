@@ -1,4 +1,6 @@
-"""The one writer: loads batches of parts, each commit holding whole episodes and the record of their reading."""
+"""The one writer: loads batches of parts, each commit holding whole episodes and the record of
+their reading.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -15,7 +17,10 @@ _BASE_MEMORY = 384 << 20
 
 
 def insert_rows(connection: duckdb.DuckDBPyConnection, table: str, rows: Sequence[Any]) -> None:
-    """Insert a few structs whose fields are the table's columns. One JSON parameter beats many Python ones."""
+    """Insert a few structs whose fields are the table's columns.
+
+    One JSON parameter beats many Python ones.
+    """
     if rows:
         empty = connection.table(table)
         shape = [dict(zip(empty.columns, map(str, empty.types), strict=True))]
@@ -26,12 +31,18 @@ def insert_rows(connection: duckdb.DuckDBPyConnection, table: str, rows: Sequenc
 
 
 def tune_for_loading(connection: duckdb.DuckDBPyConnection, cores: int) -> None:
-    """Leave most cores to the workers. FSST is off because trying it costs a tenth of a load, and saves nothing."""
+    """Leave most cores to the workers.
+
+    FSST is off because trying it costs a tenth of a load, and saves nothing.
+    """
     connection.execute(f"SET threads = {min(4, 1 + cores // 4)}; SET disabled_compression_methods = 'fsst'")
 
 
 def store_batches(connection: duckdb.DuckDBPyConnection, batches: Sequence[Batch]) -> int:
-    """Store batches in one transaction, leaving out episodes that are stored already. Returns how many were new."""
+    """Store batches in one transaction, leaving out episodes that are stored already.
+
+    Returns how many were new.
+    """
     longest = max(batch.parts.longest_row for batch in batches)
     # Left alone, DuckDB keeps all that it writes in memory, up to most of the machine's.
     connection.execute(f"SET memory_limit = '{_BASE_MEMORY + 24 * longest}B'")
@@ -67,7 +78,8 @@ def _is_identity(keys: dict[str, str], batch: Batch) -> bool:
 def _final_keys(connection: duckdb.DuckDBPyConnection, batches: Sequence[Batch]) -> list[dict[str, str]]:
     """For each batch, the key in the database of each new episode, by its key in the parts.
 
-    The nth copy of an episode in a file has the same key whatever the file is called and however it was split.
+    The nth copy of an episode in a file has the same key whatever the file is called and however it
+    was split.
     So repeats within a file are kept, and a file that is read again, or a copy of it, adds nothing.
     """
     stretches = [stretch for batch in batches for stretch in batch.stretches]
@@ -76,7 +88,8 @@ def _final_keys(connection: duckdb.DuckDBPyConnection, batches: Sequence[Batch])
     if taken:
         rows = connection.execute(
             "SELECT source, digest, count(*) FROM (SELECT source, unnest(digests) AS digest FROM shards "
-            "WHERE source IN (SELECT unnest(?))) WHERE digest IN (SELECT unnest(string_split(?, ' '))) GROUP BY ALL",
+            "WHERE source IN (SELECT unnest(?))) "
+            "WHERE digest IN (SELECT unnest(string_split(?, ' '))) GROUP BY ALL",
             [list({stretch.source for stretch in stretches}), " ".join(taken)],
         )
         earlier.update({(source, digest): count for source, digest, count in rows.fetchall()})
@@ -109,7 +122,8 @@ def _insert_renamed(connection: duckdb.DuckDBPyConnection, parts: Parts, keys: d
         if table in parts.files:
             connection.execute(
                 f"""INSERT INTO {table} BY NAME
-                SELECT part.* REPLACE (final AS episode_key, if(episode_id = local, final, episode_id) AS episode_id)
+                SELECT part.* REPLACE (
+                    final AS episode_key, if(episode_id = local, final, episode_id) AS episode_id)
                 FROM {scan_sql(table, [parts.files[table]], parts.longest_row)} AS part
                 JOIN (SELECT unnest(string_split(?, ' ')) AS local, unnest(string_split(?, ' ')) AS final)
                 ON episode_key = local""",

@@ -18,7 +18,10 @@ _TELLING_NUMBER = re.compile(r"0|[245]\d\d|rfc\d+|iso\d+|32\d\d\d")
 
 
 def message_words(text: str) -> tuple[str, ...]:
-    """Lower-case words without articles or accents. Ids and numbers become `#`, and the end of a sentence `.`."""
+    """Lower-case words without articles or accents.
+
+    Ids and numbers become `#`, and the end of a sentence `.`.
+    """
     lowered = _CAMEL_BOUNDARY.sub(" ", text).lower()
     if not lowered.isascii():
         lowered = _ACCENT.sub("", unicodedata.normalize("NFKD", lowered))

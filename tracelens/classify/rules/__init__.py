@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from tracelens.classify.rules import access, form, lifecycle, origin, repair, stated
+from tracelens.classify.rules import access, form, lifecycle, origin, repair, state, stated
 from tracelens.classify.rules.registry import Rule
 
 RULES: tuple[Rule, ...] = (
@@ -27,12 +27,12 @@ RULES: tuple[Rule, ...] = (
     origin.wrong_container,
     access.hidden_target,
     lifecycle.used_up,
-    lifecycle.worked_later,
+    state.worked_later,
     origin.wrong_kind,
     origin.unsupplied_id,
     origin.supplied_id,
-    lifecycle.slot_taken,
-    lifecycle.state_changed_earlier,
+    state.slot_taken,
+    state.state_changed_earlier,
     repair.repair_shows_fault,
     origin.sole_argument,
     stated.message_states_cause,

@@ -11,7 +11,7 @@ from tracelens.classify.roles import CHANGES
 from tracelens.classify.rules.origin import is_unsupplied
 from tracelens.classify.rules.registry import rule
 from tracelens.classify.suspects import Suspect, pointers
-from tracelens.classify.values import as_text, find_word, mentions, quote
+from tracelens.classify.values import find_word, mentions, quote
 from tracelens.taxonomy.words import message_words, name_words
 
 _MISSING_NOUN = re.compile(r"\b([a-z]{3,30}) not found")
@@ -59,7 +59,8 @@ def wrong_target_denied(case: Case) -> Finding | None:
     if not wrong or not all(wrong):
         return None
     difference = min(wrong, key=len)[0]
-    evidence = f"{difference.field} {quote(difference.sent)} was denied, and the task meant {quote(difference.meant)}"
+    sent, meant = quote(difference.sent), quote(difference.meant)
+    evidence = f"{difference.field} {sent} was denied, and the task meant {meant}"
     return Finding("wrong_entity", evidence, difference.field, certainty=0.93)
 
 
@@ -163,7 +164,7 @@ def _closed_to_caller(case: Case, suspect: Suspect) -> Finding | None:
             return found(f"as step {use.index} is denied access to it", use.index, 0.85)
     seen = case.sightings(suspect)
     texts = [
-        (sighting.action.index, as_text(sighting.action.step.result))
+        (sighting.action.index, case.history.result_text(sighting.action))
         for sighting in seen
         if sighting.leaf is None
     ]
@@ -200,11 +201,13 @@ def _said_to_be_closed(case: Case, text: str, value: str) -> str | None:
     for at, word in enumerate(words):
         if word in case.taxonomy.signs["records.closed_off"] and words[at + 1 : at + 2] != ("false",):
             return word
-        if word in case.taxonomy.signs["records.closed_unless"]:
-            if negations := [
-                back for back in range(max(0, at - 3), at) if words[back] in ("not", "no", "never")
-            ]:
-                return " ".join(words[negations[0] : at + 1])
+        negations = (
+            [back for back in range(max(0, at - 3), at) if words[back] in ("not", "no", "never")]
+            if word in case.taxonomy.signs["records.closed_unless"]
+            else []
+        )
+        if negations:
+            return " ".join(words[negations[0] : at + 1])
     return None
 
 

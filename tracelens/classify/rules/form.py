@@ -128,7 +128,7 @@ def misspelled_value(case: Case) -> Finding | None:
 
 @rule("number-in-a-string", "wrong_type")
 def number_in_a_string(case: Case) -> Finding | None:
-    """The tool wants a number in a field that its schema declares a string, so the JSON type is not the fault.
+    """The tool wants a number in a field that is declared a string, so the JSON type is not the fault.
 
     Fails: `list_books(shelf="Poetry")`, answered "shelf must be an integer"
     Works: `list_books(shelf="12")`, the number that `list_shelves` gives for that name
@@ -157,7 +157,7 @@ def number_in_a_string(case: Case) -> Finding | None:
 
 @rule("suspect-form", "unknown")
 def suspect_form(case: Case) -> Finding | None:
-    """The tool gives no reason, and a value is misspelled or off the schema in a way that no accepted call was.
+    """The tool gives no reason, and a value that no repair kept is misspelled or off the schema.
 
     Fails: `create_event(start="next Tuesday")`, answered "Bad Request"
     Works: `create_event(start="2026-03-10T14:00:00-05:00")`

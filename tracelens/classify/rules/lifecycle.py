@@ -1,21 +1,16 @@
-"""Rules on what became of a thing: created later, removed, moved, used up, or in another state."""
-
-import re
-from datetime import datetime
+"""Rules on what became of a thing: created later, removed, moved or used up."""
 
 from tracelens.classify.actions import Action
-from tracelens.classify.attempts import change_between, repair_of
+from tracelens.classify.attempts import repair_of
 from tracelens.classify.case import Case, Finding
 from tracelens.classify.keys import POINTERS, kind_of, nouns_of
 from tracelens.classify.roles import CHANGES
 from tracelens.classify.rules.origin import is_unsupplied
 from tracelens.classify.rules.registry import MISSING, rule
-from tracelens.classify.spelling import time_span
 from tracelens.classify.suspects import Suspect, pointers
-from tracelens.classify.values import Leaf, as_text, parse_time, quote
+from tracelens.classify.values import quote
 from tracelens.taxonomy.words import name_words
 
-_SHOWS_FREE_TIMES = frozenset({"available", "availability", "slots", "openings", "seats"})
 _DESTINATIONS = frozenset({"destination", "dest", "dst", "to", "new", "target"})
 
 
@@ -28,7 +23,8 @@ def removed_earlier(case: Case) -> Finding | None:
     """
     for suspect in case.suspects:
         if remover := remover_of(case, suspect):
-            evidence = f"{suspect} was {'moved' if remover.role.effect == 'move' else 'removed'} by step {remover.index} ({remover.tool})"
+            fate = "moved" if remover.role.effect == "move" else "removed"
+            evidence = f"{suspect} was {fate} by step {remover.index} ({remover.tool})"
             return Finding("after_delete", evidence, suspect.field, (remover.index,), 0.97)
     return None
 
@@ -111,14 +107,12 @@ def creation_failed(case: Case) -> Finding | None:
         of_kind = [
             other for other in creators if _makes_kind(other, suspect) or _names_new(other, suspect, case)
         ]
-        if (
-            of_kind
-            and (failed := of_kind[0]).refusal
-            and failed.refusal.symptom.name not in ("duplicate", "not_found")
-        ):
-            if _names_new(failed, suspect, case) or is_unsupplied(case, suspect):
-                evidence = f"{suspect} was never created: step {failed.index} ({failed.tool}) had failed"
-                return Finding("before_create", evidence, suspect.field, (failed.index,), 0.8, failed.index)
+        failed = of_kind[0] if of_kind else None
+        if not (failed and failed.refusal) or failed.refusal.symptom.name in ("duplicate", "not_found"):
+            continue
+        if _names_new(failed, suspect, case) or is_unsupplied(case, suspect):
+            evidence = f"{suspect} was never created: step {failed.index} ({failed.tool}) had failed"
+            return Finding("before_create", evidence, suspect.field, (failed.index,), 0.8, failed.index)
     return None
 
 
@@ -146,76 +140,6 @@ def used_up(case: Case) -> Finding | None:
         ):
             evidence = f"{suspect} was used up by step {user.index} ({user.tool})"
             return Finding("after_delete", evidence, suspect.field, (user.index,), 0.85)
-    return None
-
-
-@rule("worked-later", "not_found", "invalid_id", "unknown", "missing_prerequisite", "wrong_state")
-def worked_later(case: Case) -> Finding | None:
-    """The very same call worked after another change, which therefore had to come first.
-
-    Fails: `start_engine()`
-    Works: `lock_doors()`, then `start_engine()`
-    """
-    if attempt := repair_of(case.action, case.history):
-        unchanged = attempt.arguments == case.action.arguments
-        if unchanged and (change := change_between(case.action, attempt, case.history)):
-            evidence = (
-                f"the same call worked in step {attempt.index}, after step {change.index} ({change.tool})"
-            )
-            subtype = (
-                "wrong_state" if case.symptom == "wrong_state" and not case.vague else "missing_prerequisite"
-            )
-            remedy = f"Call {change.tool} first."
-            return Finding(
-                subtype, evidence, steps=(change.index, attempt.index), certainty=0.92, remedy=remedy
-            )
-    return None
-
-
-@rule("slot-taken", "slot_taken", "wrong_state")
-def slot_taken(case: Case) -> Finding | None:
-    """The time is taken: `resolution` if the agent had seen so, `ordering` if it never looked.
-
-    Fails: `book_room(start="…T14:00")`, with no look at the room's bookings
-    Works: `get_availability(...)`, then `book_room` at a free time
-    """
-    span = time_span(case.action)
-    if case.symptom == "wrong_state" and not (case.vague and span):
-        return None
-    field, asked = (span[0].field, f"{span[0].field} {quote(span[0].value)}") if span else (None, "the slot")
-    for look in case.history.before(case.action, "look") + case.history.before(case.action, "unknown"):
-        if not (look.refusal or look.sent_with(case.action)) and (certainty := _shows_taken(look, case)):
-            evidence = f"{asked} is taken, as the result of step {look.index} ({look.tool}) had shown"
-            return Finding("wrong_time", evidence, field, (look.index,), certainty)
-    evidence = f"{asked} is taken, and no earlier step had looked at its availability"
-    return Finding(
-        "missing_prerequisite", evidence, field, certainty=0.9, remedy="Look at availability before booking."
-    )
-
-
-@rule("state-changed-earlier", "duplicate", "stale_version", "wrong_state")
-def state_changed_earlier(case: Case) -> Finding | None:
-    """The thing exists already or has changed, and an earlier step of the episode did that.
-
-    Fails: `cancel_order(id="o_1")` twice
-    Works: `cancel_order(id="o_1")` once
-    """
-    repeats = [
-        other for other in case.history.before(case.action, f"tool:{case.action.tool}") if not other.refusal
-    ]
-    if same := next((other for other in repeats if other.arguments == case.action.arguments), None):
-        subtype = "duplicate" if case.vague and case.symptom == "wrong_state" else case.symptom
-        return Finding(
-            subtype,
-            f"step {same.index} had already made this call, and {case.says}",
-            steps=(same.index,),
-            certainty=0.98,
-        )
-    for suspect in [suspect for suspect in case.suspects if suspect.named] or case.suspects[-1:]:
-        if changes := [use for use in case.accepted_uses(suspect) if use.role.effect in CHANGES]:
-            change = changes[-1]
-            evidence = f"step {change.index} ({change.tool}) had changed {suspect}, and {case.says}"
-            return Finding(case.symptom, evidence, suspect.field, (change.index,))
     return None
 
 
@@ -318,7 +242,9 @@ def _creates(creator: Action, suspect: Suspect, case: Case) -> bool:
 
 
 def _stands_in_for(creator: Action, suspect: Suspect, case: Case) -> bool:
-    """Whether a made-up value stood for what `creator` makes: it came with it, or the retry uses the new id."""
+    """Whether a made-up value stood for what `creator` makes: it came with it, or the retry uses
+    the new id.
+    """
     if creator.tool == case.action.tool or case.sightings(suspect):
         return False
     if creator.sent_with(case.action):
@@ -330,42 +256,3 @@ def _stands_in_for(creator: Action, suspect: Suspect, case: Case) -> bool:
             return seen[0].action is creator
     is_next = creator.index <= case.action.index + 2 and case.action.role.effect != "look"
     return not attempt and is_next and _makes_kind(creator, suspect) and is_unsupplied(case, suspect)
-
-
-def _intervals(values: list[Leaf]) -> list[tuple[datetime, datetime]]:
-    """The start and end of each record in a result that has both."""
-    bounds: dict[tuple[str | int, ...], dict[str, datetime]] = {}
-    for leaf in values:
-        if time := parse_time(leaf.value):
-            for depth, part in enumerate(leaf.path):
-                for side in {"start", "end"}.intersection(name_words(str(part))):
-                    bounds.setdefault(leaf.path[:depth], {})[side] = time
-    return [(pair["start"], pair["end"]) for pair in bounds.values() if len(pair) == 2]
-
-
-def _overlap(start: datetime, end: datetime | None, busy_start: datetime, busy_end: datetime) -> bool:
-    times = [start, end or start, busy_start, busy_end]
-    if any(time.tzinfo is None for time in times):
-        times = [time.replace(tzinfo=None) for time in times]
-    return times[0] < times[3] and (times[2] < times[1] or times[2] <= times[0])
-
-
-def _shows_taken(look: Action, case: Case) -> float | None:
-    """How surely a look-up showed that the time of the call is taken."""
-    busy = _intervals(case.history.result_values(look))
-    span = time_span(case.action)
-    if span and any(_overlap(span[1], span[3], *interval) for interval in busy):
-        return 0.92
-    words, shown = name_words(look.tool), as_text(look.step.result)[:20_000]
-    if not _SHOWS_FREE_TIMES.isdisjoint(words):
-        return 0.85
-    if busy and span:
-        return None
-    clock_times = [
-        leaf.value for leaf in case.action.leaves[:50] if re.fullmatch(r"\d\d?:\d\d", str(leaf.value))
-    ]
-    if any(time in shown for time in clock_times):
-        return 0.85
-    # A schedule whose times cannot be compared counts as seen, unless it was empty.
-    is_schedule = not case.taxonomy.signs["tools.availability"].isdisjoint(words)
-    return 0.75 if is_schedule and any(map(str.isdigit, shown)) and "[]" not in shown else None

@@ -103,7 +103,8 @@ def wrong_kind(case: Case) -> Finding | None:
             use.role.nouns == case.action.role.nouns for use in case.accepted_uses(suspect)
         ):
             step, place = seen[0].action.index, seen[0].leaf.field if seen[0].leaf else ""
-            evidence = f"{suspect} identifies another kind of thing: it is {place} in the result of step {step} ({seen[0].action.tool})"
+            where = f"{place} in the result of step {step} ({seen[0].action.tool})"
+            evidence = f"{suspect} identifies another kind of thing: it is {where}"
             return Finding(
                 "wrong_entity", evidence, suspect.field, (step,), 0.6 if case.symptom == "unknown" else 0.92
             )

@@ -51,9 +51,9 @@ def _is_retyped(old: object, new: object) -> bool:
 def _respelled(case: Case, repair: Action) -> tuple[str, str, str] | None:
     now = {leaf.path: leaf.value for leaf in repair.leaves}
     for leaf in case.action.leaves:
-        if leaf.path in now and now[leaf.path] != leaf.value:
-            if subtype := _kind_of_change(case, leaf, now[leaf.path], repair):
-                return subtype, leaf.field, f"was {quote(now[leaf.path])}, not {quote(leaf.value)}"
+        new = now.get(leaf.path, leaf.value)
+        if new != leaf.value and (subtype := _kind_of_change(case, leaf, new, repair)):
+            return subtype, leaf.field, f"was {quote(new)}, not {quote(leaf.value)}"
     return None
 
 
