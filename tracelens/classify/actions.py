@@ -10,7 +10,7 @@ from tracelens.classify.message import Message, read_message
 from tracelens.classify.outcome import Judge, Verdict
 from tracelens.classify.plausibility import unlikely_symptoms
 from tracelens.classify.roles import Role, role_of_call, routed_call
-from tracelens.classify.symptoms import Symptom, read_symptom
+from tracelens.classify.symptoms import Symptom, first_of_several, read_symptom
 from tracelens.classify.toolbox import Toolbox
 from tracelens.classify.values import Leaf, leaves
 from tracelens.classify.wording import without_arguments
@@ -80,6 +80,9 @@ def refusal_of(action: Action, verdict: Verdict, toolbox: Toolbox) -> Refusal:
     unlikely = unlikely_symptoms(action.tool, action.arguments, action.role, message.text, toolbox.taxonomy)
     text = judged_text(action, message)
     symptom = read_symptom(text, message.status, toolbox.taxonomy, unlikely)
+    if message.items and not symptom.taught:
+        reported = [read_symptom(item, None, toolbox.taxonomy, unlikely) for item in message.items]
+        symptom = first_of_several(reported, toolbox.taxonomy) or symptom
     return Refusal(message, symptom, verdict)
 
 

@@ -56,12 +56,21 @@ def _patterns(failures: list[Failure], history: History, undone_tools: set[str])
     answer = (history.episode.answer or "")[:600].lower()
     shown: dict[Pattern, bool] = {
         "premature_stop": bool(undone_tools and undone_tools - {action.tool for action in history.actions}),
-        "false_completion": bool(answer and _CLAIM.search(answer) and not _ADMISSION.search(answer)),
+        "false_completion": bool(
+            answer and _CLAIM.search(answer) and not _ADMISSION.search(answer) and not _only_asks(answer)
+        ),
         "loop": _loops(history),
         "cascade": any(failure.caused_by is not None for failure in failures),
         "skipped_lookup": any(map(_skipped_lookup, failures)),
     }
     return tuple(pattern for pattern, present in shown.items() if present)
+
+
+def _only_asks(answer: str) -> bool:
+    """Whether every sentence that sounds like a claim is a question."""
+    return not any(
+        _CLAIM.search(sentence) for sentence in re.findall(r"[^.!?\n]+\??", answer) if sentence[-1] != "?"
+    )
 
 
 def _skipped_lookup(failure: Failure) -> bool:

@@ -154,7 +154,7 @@ def _secondary(case: Case, failure: Failure, symptoms: tuple[str, ...]) -> tuple
         for fault in case.faults
         if fault.certain and fault.field != failure.field
     ]
-    if failure.category in ("schema", "format"):
+    if failure.category in ("schema", "format") or case.message.items:
         reported = (case.taxonomy.symptoms[name] for name in symptoms)
         found += [
             (subtype, "the message reports this too")

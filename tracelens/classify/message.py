@@ -44,20 +44,29 @@ class Message(Struct, gc=False):
     text: str
     """The same, with codes and field names, for the cues and the model."""
     status: int | None
+    items: tuple[str, ...] = ()
+    """Where the result lists several errors, the text of each."""
 
 
 def read_message(result: Any) -> Message:
     """The message of a failed result."""
+    if isinstance(result, str) and result.startswith('"') and isinstance(inner := parse_literal(result), str):
+        result = inner
     if isinstance(result, str) and (structure := structure_of(result)) is not None:
         result = structure
-    if not isinstance(result, dict | list):
-        text = _essence("" if result is None else str(result))
-        return Message(shorten(text, 300), _MARKUP.sub(" ", text), _status_in(text))
+    if isinstance(result, dict | list):
+        return _message_of_structure(result)
+    text = _essence("" if result is None else str(result))
+    return Message(shorten(text, 300), _MARKUP.sub(" ", text), _status_in(text))
+
+
+def _message_of_structure(result: dict[str, Any] | list[Any]) -> Message:
     prose: list[str] = []
     parts: list[str] = []
+    items: dict[str | int, str] = {}
     status = None
     for leaf in leaves(result, parse_strings=True)[:400]:
-        if leaf.value is None or leaf.value == "" or isinstance(leaf.value, bool) or _is_noise(leaf.path):
+        if leaf.value in (None, "", "text") or isinstance(leaf.value, bool) or _is_noise(leaf.path):
             continue
         last_word = (name_words(leaf.key) or ("text",))[-1]
         text = _essence(str(leaf.value))
@@ -65,11 +74,14 @@ def read_message(result: Any) -> Message:
             status = status or int(text)
         if last_word in _PROSE:
             prose.append(text)
-        if text != "text":
-            parts.append(text if last_word in _PROSE or last_word in _LABELS else f"{leaf.key}: {text}")
+        parts.append(text if last_word in _PROSE or last_word in _LABELS else f"{leaf.key}: {text}")
+        if "errors" in leaf.path[:-1]:
+            item = leaf.path[leaf.path.index("errors") + 1]
+            items[item] = f"{items[item]}\n{parts[-1]}" if item in items else parts[-1]
     text = "\n".join(list(dict.fromkeys(parts))[:_MOST_PARTS])[: _LONGEST * 2]
-    words = "; ".join(dict.fromkeys(prose or parts))
-    return Message(shorten(words, 300), _MARKUP.sub(" ", text), status or _status_in(text))
+    words = shorten("; ".join(dict.fromkeys(prose or parts)), 300)
+    several = tuple(items.values())[:10] if len(items) > 1 else ()
+    return Message(words, _MARKUP.sub(" ", text), status or _status_in(text), several)
 
 
 def structure_of(text: str) -> dict[str, Any] | list[Any] | None:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tracelens.classify.actions import Action
 from tracelens.classify.toolbox import Toolbox
-from tracelens.classify.values import field_path, json_type, listed, quote, shorten
+from tracelens.classify.values import field_path, json_type, listed, parse_literal, quote, shorten
 from tracelens.taxonomy.words import name_words
 
 if TYPE_CHECKING:
@@ -144,13 +144,17 @@ def _unknown_field(parent: list[str | int], name: str, action: Action, *, certai
     return Fault("unknown_field", field, f"{field} is not in the schema of {action.tool}", "", value, certain)
 
 
+def _converts(value: Any, types: list[str]) -> bool:
+    if isinstance(value, dict | list) or not {"object", "array"}.isdisjoint(types):
+        return False
+    return not isinstance(value, str) or type(parse_literal(value.lower())) in (int, float, bool)
+
+
 def _wrong_type(field: str, value: Any, types: list[str]) -> Fault:
     wanted = " or ".join(name for name in types if name != "null") or "null"
     evidence = f"{field} is the {json_type(value)} {quote(value)}, where the schema declares {wanted}"
     if value is None:
         evidence = f"{field} is null, where the schema declares {wanted}"
     # Many servers read "5" as 5, and null as absent.
-    lenient = value is None or (
-        not isinstance(value, dict | list) and not {"object", "array"}.intersection(types)
-    )
+    lenient = value is None or (_converts(value, types))
     return Fault("wrong_type", field, evidence, wanted, value, certain=not lenient)

@@ -29,6 +29,16 @@ SILENT_RULES = {
     Works: `update_address(id="o_1", ...)`
     """,
 }
+_OPPOSITES = frozenset(
+    {
+        ("enable", "disable"),
+        ("activate", "deactivate"),
+        ("suspend", "resume"),
+        ("start", "stop"),
+        ("close", "reopen"),
+    }
+    | {(verb, "restore") for verb in ("archive", "delete", "trash")}
+)
 
 
 class Audit(Struct, gc=False):
@@ -156,7 +166,9 @@ class _Auditor:
 
     def _undoes(self, later: Action, action: Action) -> bool:
         is_removal = (action.role.effect, later.role.effect) == ("create", "remove")
-        return is_removal and later.index not in self._met and self._concerns(later, action)
+        verbs = (action.role.verb, later.role.verb)
+        is_opposite = verbs in _OPPOSITES or verbs[::-1] in _OPPOSITES or f"un{min(verbs, key=len)}" in verbs
+        return (is_removal or is_opposite) and later.index not in self._met and self._concerns(later, action)
 
     def _overwrites(self, later: Action, action: Action) -> bool:
         if later.tool != action.tool or action.role.effect not in ("change", "move"):

@@ -76,6 +76,12 @@ def suspects(action: Action, message: str, taxonomy: Taxonomy) -> list[Suspect]:
     for noun in message_nouns:
         if about := [suspect for suspect in candidates if noun in suspect.nouns]:
             return [_named(suspect) for suspect in about[:_MOST_SUSPECTS]]
+    if not candidates:
+        candidates = [
+            suspect
+            for suspect in values_of(action, taxonomy)
+            if singular(suspect.key.lower()) in message_nouns
+        ]
     if not quoted and any(suspect.wants_id for suspect in candidates):
         # Beside identifiers, the addresses deep in a payload are seldom what is missing.
         candidates = [suspect for suspect in candidates if suspect.wants_id or suspect.field == suspect.key]

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tracelens.diagnosis import Decider
 from tracelens.taxonomy import Taxonomy
@@ -12,6 +13,7 @@ from tracelens.taxonomy.words import NUMBER, STOP, message_words, word_set
 
 UNKNOWN = "unknown"
 
+_PRECEDENCE = ("schema", "format", "permission", "resolution", "ordering", "other")
 _MOST_WORDS = 120
 _UNLIKELY = 0.01
 _CUE_SUPPORT = 3.0
@@ -71,6 +73,15 @@ def read_symptom(
 ) -> Symptom:
     """`unlikely` are the symptoms that the call itself speaks against."""
     return _symptom_of_words(judged_words(text), status, taxonomy, unlikely)
+
+
+def first_of_several(reported: list[Symptom], taxonomy: Taxonomy) -> Symptom | None:
+    """Of the errors that one result lists, the one that the taxonomy puts first."""
+    sure = [symptom for symptom in reported if symptom.confidence >= 0.75 and not symptom.vague]
+    if len(sure) < 2:
+        return None
+    first = min(sure, key=lambda symptom: _PRECEDENCE.index(taxonomy.symptoms[symptom.name].category))
+    return replace(first, cued=tuple(dict.fromkeys(symptom.name for symptom in sure)))
 
 
 @lru_cache(maxsize=4096)

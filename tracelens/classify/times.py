@@ -1,6 +1,6 @@
 """Times in calls and results: spans, zones, overlaps and equal instants."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -49,11 +49,7 @@ def intervals_in(values: list[Leaf]) -> list[Interval]:
 def comparable(*times: datetime) -> list[float]:
     """Instants if all have an offset, else wall-clock times, as seconds."""
     all_placed = all(time.tzinfo for time in times)
-    return [
-        (time.replace(tzinfo=None) - datetime.min).total_seconds()
-        - (offset.total_seconds() if all_placed and (offset := time.utcoffset()) else 0)
-        for time in times
-    ]
+    return [(time if all_placed else time.replace(tzinfo=UTC)).timestamp() for time in times]
 
 
 @lru_cache(maxsize=256)

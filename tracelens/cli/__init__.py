@@ -5,7 +5,6 @@ Command modules import the library inside their functions, so that `--help` load
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 from tracelens.cli.app import app
 from tracelens.cli.terminal import warn
@@ -25,8 +24,7 @@ _COMMAND_MODULES = (
     "serve",
 )
 for _module in _COMMAND_MODULES:
-    if find_spec(f"{__name__}.{_module}"):
-        import_module(f"{__name__}.{_module}")
+    import_module(f"{__name__}.{_module}")
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tracelens.cli.app import DEFAULT_DATABASE, DatabaseOption, TaxonomyOption, ToolsOption, app
-from tracelens.cli.terminal import cell, console, plain, table, warn
+from tracelens.cli.terminal import console, plain, warn
 
 if TYPE_CHECKING:
     from tracelens.ingestion.pipeline import IngestResult
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 _MOST_LINES = 20
 _MOST_MODELS = 12
+_LONGEST_NAME = 36
+
+_Row = tuple[str, tuple[int, ...]]
 
 
 def _text(metavar: str, help_text: str) -> typer.models.OptionInfo:
@@ -48,7 +51,6 @@ def classify(
     Example: tracelens classify traces.jsonl --model my-model
     """
     from tracelens.ingestion.pipeline import ingest
-    from tracelens.store.overview import count_groups
 
     with _progress_bar() as progress:
         result = ingest(
@@ -71,7 +73,7 @@ def classify(
     _list("skipped", [f"{file.name}: {file.reason}" for file in result.skipped], len(result.skipped))
     _list("warning", result.warnings, len(result.warnings))
     _list("rejected", result.rejects, result.rejected)
-    _print_summary(result, count_groups(db))
+    _print_summary(result)
     raise typer.Exit(1 if result.rejected else 0)
 
 
@@ -95,67 +97,67 @@ def _list(kind: str, items: Sequence[object], total: int) -> None:
         warn(f"{kind}: and {total - _MOST_LINES:,} more")
 
 
-def _print_summary(result: "IngestResult", groups: "list[Counts]") -> None:
-    from tracelens.diagnosis import CATEGORIES
-    from tracelens.trace import AMBIGUITY_LEVELS
-
+def _print_summary(result: "IngestResult") -> None:
     read = f"Read {_count(result.episodes, 'episode')}: {result.added:,} new"
     if result.added < result.episodes:
         read += f", {result.episodes - result.added:,} already stored"
-    print(
-        read
-        + (
-            f"; {_count(result.rejected, 'record')} rejected (see the rejects table)."
-            if result.rejected
-            else "."
-        )
-    )
-    episodes, steps, silent, *by_category = _total(groups) or (0, 0, 0)
+    if result.rejected:
+        read += f"; {_count(result.rejected, 'record')} rejected (see the rejects table)"
+    episodes, steps, silent, *by_category = _total(result.counts) or (0, 0, 0)
     failures = (
         f"{_count(sum(by_category), 'failure')} ({sum(by_category) - silent:,} overt, {silent:,} silent)"
     )
+    print(f"{read}.")
     print(
         f"{plain(result.database)} holds {_count(episodes, 'episode')}, {_count(steps, 'step')}, {failures}."
     )
-    if not groups:
-        return
-    models = {
-        model: _total(group for group in groups if group.model == model)
-        for model in {group.model for group in groups}
-    }
-    largest = sorted(models, key=lambda model: (-models[model][0], model or ""))
-    sections = [[(model or "(no model)", models[model]) for model in largest[:_MOST_MODELS]]]
-    if rest := largest[_MOST_MODELS:]:
-        sections[0].append(
-            (f"{len(rest)} more models", _total(group for group in groups if group.model in rest))
-        )
-    levels = [(level, inferred) for inferred in (False, True) for level in (*AMBIGUITY_LEVELS, None)]
-    sections.append(
-        [
-            ((level or "(no level)") + " (inferred)" * inferred, numbers)
-            for level, inferred in levels
-            if (
-                numbers := _total(
-                    group for group in groups if (group.ambiguity, group.inferred) == (level, inferred)
-                )
-            )
-        ]
+    if result.counts:
+        _print_counts([_by_model(result.counts), _by_level(result.counts), [("all", _total(result.counts))]])
+
+
+def _by_model(groups: "list[Counts]") -> list[_Row]:
+    members: dict[str, list[Counts]] = {}
+    for group in groups:
+        members.setdefault(group.model or "(no model)", []).append(group)
+    rows = sorted(
+        ((model, _total(own)) for model, own in members.items()), key=lambda row: (-row[1][0], row[0])
     )
-    sections.append([("all", _total(groups))])
-    grid = table()
-    grid.padding = (0, 0)
-    grid.add_column("", overflow="fold")
-    for heading in ("episodes", *CATEGORIES):
-        grid.add_column(heading, justify="right", no_wrap=True)
-    for section in sections:
-        for name, numbers in section:
-            grid.add_row(
-                cell(name), *(f"{number:,}" if number else "·" for number in (numbers[0], *numbers[3:]))
-            )
-        if section is not sections[-1]:
-            grid.add_row()
+    if len(rest := rows[_MOST_MODELS:]) > 1:
+        others = _total(group for model, _ in rest for group in members[model])
+        return [*rows[:_MOST_MODELS], (f"{len(rest)} more models", others)]
+    return rows
+
+
+def _by_level(groups: "list[Counts]") -> list[_Row]:
+    from tracelens.trace import AMBIGUITY_LEVELS
+
+    levels = [(level, inferred) for inferred in (False, True) for level in AMBIGUITY_LEVELS]
+    return [
+        ((level or "(no level)") + " (inferred)" * inferred, numbers)
+        for level, inferred in [*levels, (None, False)]
+        if (numbers := _total(g for g in groups if (g.ambiguity, g.inferred) == (level, inferred)))
+    ]
+
+
+def _print_counts(sections: list[list[_Row]]) -> None:
+    """Laid out by hand: importing rich would add a tenth to the time of a small run."""
+    from tracelens.diagnosis import CATEGORIES
+
+    def cells(name: str, numbers: tuple[int, ...]) -> list[str]:
+        name = plain(name)
+        label = name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
+        return [label, *(f"{number:,}" if number else "·" for number in (numbers[0], *numbers[3:]))]
+
+    blocks = [[["", "episodes", *CATEGORIES]], *([cells(*row) for row in section] for section in sections)]
+    widths = [
+        max(map(len, column)) for column in zip(*(row for block in blocks for row in block), strict=True)
+    ]
     print()
-    console().print(grid)
+    for block in blocks:
+        for label, *numbers in block:
+            print(label.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]))
+        if block is not blocks[-1]:
+            print("─" * (sum(widths) + len(widths) - 1))
 
 
 def _total(groups: "Iterable[Counts]") -> tuple[int, ...]:

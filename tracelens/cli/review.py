@@ -25,7 +25,9 @@ def review(
     """
     from tracelens.store.query import run_query
 
-    with run_query(db, f"FROM least_certain LIMIT {limit}") as result:
+    # The evidence needs the width of a terminal.
+    columns = "* EXCLUDE (episode_id, category)" if output == RowFormat.table else "*"
+    with run_query(db, f"SELECT {columns} FROM least_certain LIMIT {limit}") as result:
         print_rows(result.columns, result.rows, output)
 
 

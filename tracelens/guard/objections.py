@@ -13,14 +13,16 @@ from tracelens.classify.rules.origin import as_name, is_unsupplied
 from tracelens.classify.shape import Fault
 from tracelens.classify.suspects import Suspect, pointers
 from tracelens.classify.values import quote
-from tracelens.taxonomy.words import name_words
+from tracelens.taxonomy.words import name_words, word_set
+
+_MAKING_VERBS = word_set("create insert register make put import new upsert save")
 
 
 def objection(case: Case) -> Finding | None:
     """The first fault, in the taxonomy's order: schema, format, permission, resolution, ordering."""
     if finding := unknown_tool.check(case) or unparseable_arguments.check(case):
         return finding
-    if faults := [fault for fault in (*case.faults, *case.misspellings) if _is_proven(fault, case)]:
+    if faults := [fault for fault in (*case.misspellings, *case.faults) if _is_proven(fault, case)]:
         fault = min(faults, key=lambda fault: case.taxonomy.subtypes[fault.subtype].category != "schema")
         return Finding(fault.subtype, fault.evidence, fault.field)
     targets = pointers(case.action, case.taxonomy)
@@ -62,12 +64,7 @@ def _unknown_id(case: Case, target: Suspect) -> Finding | None:
         return None
     if target.value.lower() in case.taxonomy.signs["arguments.self_aliases"]:
         return None
-    # A call that creates a thing may choose its id.
-    if (
-        case.action.role.effect == "create"
-        and target.nouns <= case.action.role.nouns
-        and not is_placeholder(target.value)
-    ):
+    if _may_choose_id(case, target) and not is_placeholder(target.value):
         return None
     if (named := as_name(case, target)) and (
         named.steps or " " in target.value or is_placeholder(target.value)
@@ -84,7 +81,13 @@ def _removed(case: Case, target: Suspect) -> Finding | None:
     remover = remover_of(case, target)
     if remover is None or remover.role.verb not in ("delete", "destroy", "purge", "drop", "rm"):
         return None
-    if case.action.role.effect == "create" and target.nouns <= case.action.role.nouns:
+    if _may_choose_id(case, target):
         return None
     evidence = f"{target.field} {quote(target.value)} was deleted by step {remover.index} ({remover.tool})"
     return Finding("after_delete", evidence, target.field)
+
+
+def _may_choose_id(case: Case, target: Suspect) -> bool:
+    """A call that makes a thing may name its id. One that books or opens a thing needs it to exist."""
+    role = case.action.role
+    return role.verb in _MAKING_VERBS and target.nouns <= role.nouns

@@ -3,8 +3,9 @@
 import os
 import uuid
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,12 @@ from tracelens.ingestion import executors
 from tracelens.ingestion.corrections import stored_corrections
 from tracelens.ingestion.executors import Task
 from tracelens.ingestion.resuming import describe_options, restart_for
-from tracelens.ingestion.worker import Job
+from tracelens.ingestion.worker import Job, prepare
 from tracelens.readers import ReadOptions, Shard, Skipped, Source, find_sources, read_tools, shards
 from tracelens.store import ledger
 from tracelens.store.batch import Batch, Rejected
 from tracelens.store.connection import connect, scratch_directory
+from tracelens.store.overview import Counts, count_groups
 from tracelens.store.parts import digest_of
 from tracelens.store.writer import store_batches, tune_for_loading
 from tracelens.taxonomy import load_taxonomy
@@ -51,6 +53,8 @@ class IngestResult:
     skipped: list[Skipped]
     """Files in folders that hold no traces."""
     warnings: list[str]
+    counts: list[Counts] = field(repr=False)
+    """Of the whole database, by model and level."""
 
 
 def ingest(
@@ -102,6 +106,8 @@ def ingest(
             if isinstance(scheduler, str)
             else scheduler
         )
+        # DuckDB needs no interpreter lock to create a database, so the taxonomy loads meanwhile.
+        stack.enter_context(ThreadPoolExecutor(1)).submit(prepare, directory, digest)
         connection = stack.enter_context(connect(Path(db), write=True))
         scratch = stack.enter_context(scratch_directory(Path(db)))
         kept = Path(parts).absolute() if parts else None
@@ -121,13 +127,14 @@ def ingest(
         ledger.end_readings(connection, names)
         contents = ledger.contents(connection, names)
         rejects, rejected = ledger.rejects(connection, names, _MOST_LISTED)
+        counts = count_groups(connection)
     warnings += [
         f"{source}: its episodes have no tool calls; if they should, try --input-format"
         for source, episodes, steps in contents
         if episodes and not steps
     ]
     episodes, steps = sum(row[1] for row in contents), sum(row[2] for row in contents)
-    return IngestResult(Path(db), episodes, added, steps, rejected, rejects, skipped, warnings)
+    return IngestResult(Path(db), episodes, added, steps, rejected, rejects, skipped, warnings, counts)
 
 
 def _checked_taxonomy(directory: StrPath | None) -> tuple[str | None, str | None]:

@@ -89,6 +89,12 @@ def judge(episode: Episode, taxonomy: Taxonomy, corrections: Corrections) -> Dia
         return Diagnosis(failures=[], ambiguity=episode.ambiguity, warnings=(warning,))
 
 
+def prepare(directory: str | None, digest: str | None) -> None:
+    """Load now what judging would load on first use."""
+    taxonomy = _taxonomy(directory, digest)
+    _ = taxonomy.weights, taxonomy.cue_index, taxonomy.concepts
+
+
 @lru_cache(maxsize=4)
 def _taxonomy(directory: str | None, digest: str | None) -> Taxonomy:
     """`digest` is part of the key, as workers and notebooks outlive edits to the folder."""

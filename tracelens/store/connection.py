@@ -19,6 +19,8 @@ LOCK_WAIT_SECONDS = 5.0
 # Files of this storage version open in every DuckDB from 1.2 on. Small row groups go straight
 # to the file at each commit, instead of through the write-ahead log first.
 _WRITE_OPTIONS = "STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 8192"
+_DETACH = "USE memory; DETACH tracelens"
+_LOCK_SIGNS = ("set lock", "file handle conflict", "another process")
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
 
 
@@ -29,11 +31,19 @@ def connect(
     """A connection that is closed on leaving, so that the file is locked no longer than needed."""
     path = Path(path)
     try:
-        if write and create and (not path.exists() or (path.is_file() and not path.stat().st_size)):
-            _create(path)
-        _check_is_duckdb(path)
-        connection = _open_up_to_date(path, write=write)
-        with connection:
+        with duckdb.connect(config=_CONFIG) as connection:
+            if write and create and (not path.exists() or (path.is_file() and not path.stat().st_size)):
+                _create(connection, path)
+            _check_is_duckdb(path)
+            _attach(connection, path, write=write)
+            if write:
+                migrate(connection, path)
+            elif needs_migration(connection, path):
+                connection.execute(_DETACH)
+                _attach(connection, path, write=True)
+                migrate(connection, path)
+                connection.execute(_DETACH)
+                _attach(connection, path, write=False)
             yield connection
     except (
         duckdb.IOException,
@@ -76,46 +86,20 @@ def first_line(error: Exception) -> str:
     return str(error).partition("\n")[0]
 
 
-def literal(text: object) -> str:
-    """A string in SQL, for the few places that take no parameter."""
-    return "'" + str(text).replace("'", "''") + "'"
-
-
-def _open_up_to_date(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
-    connection = _attach(path, write=write)
-    try:
-        if write:
-            migrate(connection, path)
-        elif needs_migration(connection, path):
-            connection.close()
-            _open_up_to_date(path, write=True).close()
-            return _attach(path, write=False)
-    except BaseException:
-        connection.close()
-        raise
-    return connection
-
-
-def _attach(path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(config=_CONFIG)
-    options = _WRITE_OPTIONS if write else "READ_ONLY"
+def _attach(connection: duckdb.DuckDBPyConnection, path: Path, *, write: bool) -> None:
+    quoted = str(path.absolute()).replace("'", "''")
+    statement = f"ATTACH '{quoted}' AS tracelens ({_WRITE_OPTIONS if write else 'READ_ONLY'}); USE tracelens"
     deadline = time.monotonic() + LOCK_WAIT_SECONDS
     while True:
         try:
-            connection.execute(f"ATTACH {literal(path.absolute())} AS tracelens ({options}); USE tracelens")
-            return connection
+            connection.execute(statement)
+            return
         except duckdb.Error as error:
-            locked = any(
-                sign in str(error).lower() for sign in ("set lock", "file handle conflict", "another process")
-            )
-            if not locked or time.monotonic() > deadline:
-                connection.close()
-                if locked:
-                    raise DatabaseLockedError(
-                        f"{path} is locked by another program; try again when that is done"
-                    ) from None
+            if not any(sign in str(error).lower() for sign in _LOCK_SIGNS):
                 raise DatabaseError(f"{path} cannot be opened: {first_line(error)}") from None
-            time.sleep(0.1)
+        if time.monotonic() > deadline:
+            raise DatabaseLockedError(f"{path} is locked by another program; try again when that is done")
+        time.sleep(0.1)
 
 
 def _check_is_duckdb(path: Path) -> None:
@@ -132,14 +116,14 @@ def _check_is_duckdb(path: Path) -> None:
         raise DatabaseError(f"{path} is not a tracelens database; choose another file with --db")
 
 
-def _create(path: Path) -> None:
+def _create(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
     """Build the file under another name, so that no crash leaves one without its tables."""
     draft = path.with_name(f"{path.name}.{os.getpid()}.new")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with _attach(draft, write=True) as connection:
-            migrate(connection, draft)
-            connection.execute("CHECKPOINT")
+        _attach(connection, draft, write=True)
+        migrate(connection, draft)
+        connection.execute(f"CHECKPOINT; {_DETACH}")
         if path.exists() and not path.stat().st_size:
             path.unlink()
         if not path.exists():

@@ -1,10 +1,10 @@
 """The counts that `classify` ends with. They need no frame library, so that small runs stay quick."""
 
-from pathlib import Path
 from typing import NamedTuple
 
+import duckdb
+
 from tracelens.diagnosis import CATEGORIES
-from tracelens.store.connection import connect
 
 _COUNTS = f"""
     WITH by_episode AS (
@@ -26,10 +26,9 @@ class Counts(NamedTuple):
     """Episodes, steps, silent failures, then the failures of each category."""
 
 
-def count_groups(db: Path) -> list[Counts]:
+def count_groups(connection: duckdb.DuckDBPyConnection) -> list[Counts]:
     """Rows to add up by model, or by level."""
-    with connect(db) as connection:
-        rows = connection.execute(_COUNTS).fetchall()
+    rows = connection.execute(_COUNTS).fetchall()
     return [
         Counts(model, level, inferred, tuple(n or 0 for n in rest)) for model, level, inferred, *rest in rows
     ]

@@ -48,7 +48,10 @@ def tool_broke_inside(case: Case) -> Finding | None:
     Fails: `list_notes()`, answered "OperationalError: no such table: notes"
     Works: the same call, once the tool is mended
     """
-    if case.action.role.generic or not (inner := _INNER_FAILURE.search(case.message.text)):
+    runs_given_code = case.action.role.runs_code or (
+        case.action.role.verb in ("select", "insert", "update", "delete") and case.action.role.generic
+    )
+    if runs_given_code or not (inner := _INNER_FAILURE.search(case.message.text)):
         return None
     name = inner[1] or inner[2]
     if any(

@@ -1,5 +1,5 @@
 CREATE OR REPLACE VIEW least_certain AS
-SELECT episode_key, step_index, category, subtype, confidence,
+SELECT episode_key, episode_id, step_index, tool_name, category, subtype, confidence,
     count(*) OVER (PARTITION BY tool_name, subtype, regexp_replace(evidence, '\d+', '', 'g')) AS alike, evidence
 FROM failures
 WHERE decided_by != 'user'
