@@ -6,6 +6,7 @@ They are msgspec structs because millions are built in one run.
 
 from typing import Any, Literal, get_args
 
+import msgspec
 from msgspec import Struct, field
 
 Ambiguity = Literal["explicit", "named", "described", "indirect"]
@@ -38,6 +39,18 @@ class Step(_Record):
     turn: int | None = None
     """Steps with the same number were sent together, before any of their results."""
     metadata: dict[str, Any] | None = None
+
+
+class SharedTools(list[dict[str, Any]]):
+    """A list of tools that many episodes share and none changes, so that it is encoded only once."""
+
+    def __init__(self, tools: list[dict[str, Any]]) -> None:
+        super().__init__(tools)
+        self.encoded = msgspec.json.encode(tools)
+
+
+def encode_tools(tools: list[dict[str, Any]]) -> bytes:
+    return tools.encoded if isinstance(tools, SharedTools) else msgspec.json.encode(tools)
 
 
 class Episode(_Record, kw_only=True):

@@ -35,7 +35,7 @@ def commands(group, path=()):
 
 def table_of(summary):
     heading, _, *body = summary.split("\n\n", 1)[1].splitlines()
-    cells = (line.replace("·", "0").rsplit(None, len(heading.split())) for line in body if line.strip())
+    cells = (line.replace("·", "0").rsplit(None, len(heading.split())) for line in body if line.strip("─"))
     return {name: dict(zip(heading.split(), map(int, counts), strict=True)) for name, *counts in cells}
 
 

@@ -8,6 +8,7 @@ import msgspec
 from tracelens.classify.roles import Role, role_of_tool
 from tracelens.classify.values import shorten
 from tracelens.taxonomy import Taxonomy
+from tracelens.trace import encode_tools
 
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
@@ -69,7 +70,7 @@ class Toolbox:
 
 def toolbox_for(tools: list[dict[str, Any]] | None, taxonomy: Taxonomy) -> Toolbox:
     """Episodes that offer the same tools share one toolbox."""
-    return _cached_toolbox(msgspec.json.encode(tools) if tools else b"[]", taxonomy)
+    return _cached_toolbox(encode_tools(tools) if tools else b"[]", taxonomy)
 
 
 @lru_cache(maxsize=64)

@@ -3,6 +3,7 @@
 Command modules import the library inside their functions, so that `--help` loads nothing heavy.
 """
 
+import os
 import sys
 from importlib import import_module
 
@@ -29,7 +30,16 @@ for _module in _COMMAND_MODULES:
 
 def main() -> None:
     try:
-        app(prog_name="tracelens")
+        try:
+            app(prog_name="tracelens")
+        finally:
+            sys.stdout.flush()
     except TracelensError as error:
         warn(f"error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            warn(f"error: {error.filename or 'the output'}: {error.strerror or error}")
+        # Python would try the same write again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(2)

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from enum import StrEnum
-from itertools import islice
+from itertools import chain, count, islice
+from types import SimpleNamespace
 from typing import Annotated, Any
 
 import typer
@@ -35,7 +36,15 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], output: Ro
 
 
 def _print_json(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    keys = [name if name not in columns[:at] else f"{name}_{at}" for at, name in enumerate(columns)]
+    keys: list[str] = []
+    for name in columns:
+        keys.append(
+            next(
+                key
+                for key in chain([name], (f"{name}_{n}" for n in count(1)))
+                if key not in keys and (key == name or key not in columns)
+            )
+        )
     opening = "["
     for row in rows:
         sys.stdout.write(opening + json_text(dict(zip(keys, row, strict=True))))
@@ -53,7 +62,8 @@ def _print_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
             return as_text(plain(value) if to_terminal else value)
         return json_text(value) if isinstance(value, list | dict | bool) else value
 
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    # The writer quotes a carriage return only if its rows end in one.
+    writer = csv.writer(SimpleNamespace(write=lambda row: sys.stdout.write(row.removesuffix("\r\n") + "\n")))
     writer.writerow(map(spelled, columns))
     writer.writerows(map(spelled, row) for row in rows)
 

@@ -38,7 +38,7 @@ def in_workers(job: Job, tasks: Iterable[Task], workers: int) -> Iterator[Batch]
 
     pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),))
     try:
-        futures = (pool.submit(judge_shards, job, *task) for task in tasks)
+        futures = (_submit_undisturbed(pool, job, task) for task in tasks)
         yield from _in_order(futures, _QUEUED + workers, lambda future: future.result())
     except BrokenProcessPool:
         raise WorkerError(f"a worker process died, perhaps for lack of memory; {_FINISH}") from None
@@ -87,6 +87,23 @@ def _in_order(futures: Iterator[Any], ahead: int, result: Callable[[Any], Batch]
             yield result(running.popleft())
     while running:
         yield result(running.popleft())
+
+
+def _submit_undisturbed(pool: Any, job: Job, task: Task) -> Any:
+    """A submission may start workers.
+
+    They inherit the blocked signal, so Ctrl-C cannot catch them starting.
+    """
+    if not hasattr(signal, "pthread_sigmask"):
+        return pool.submit(judge_shards, job, *task)
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # starting it would unblock the signal
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        return pool.submit(judge_shards, job, *task)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
 
 
 def _start_worker(parent: int) -> None:

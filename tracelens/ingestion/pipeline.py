@@ -109,21 +109,21 @@ def ingest(
         # DuckDB needs no interpreter lock to create a database, so the taxonomy loads meanwhile.
         stack.enter_context(ThreadPoolExecutor(1)).submit(prepare, directory, digest)
         connection = stack.enter_context(connect(Path(db), write=True))
-        scratch = stack.enter_context(scratch_directory(Path(db)))
-        kept = Path(parts).absolute() if parts else None
+        kept = Path(parts).expanduser().absolute() if parts else None
+        scratch = stack.enter_context(scratch_directory(kept / "parts" if kept else Path(db)))
         job = Job(
             options,
             directory,
             digest,
             stored_corrections(connection),
-            str(kept or scratch),
+            str(scratch),
             bool(client or kept),
         )
         tune_for_loading(connection, executors.usable_cores())
         starts = _begin(connection, sources, describe_options(options, digest))
         batches = stack.enter_context(closing(_judged(job, _tasks(starts), workers, client)))
         reported = _reporting(batches, progress, _bytes_to_read(starts)) if progress else batches
-        added, warnings = _store(connection, reported, keep_parts=kept is not None)
+        added, warnings = _store(connection, reported, kept)
         ledger.end_readings(connection, names)
         contents = ledger.contents(connection, names)
         rejects, rejected = ledger.rejects(connection, names, _MOST_LISTED)
@@ -207,17 +207,17 @@ def _reporting(
 
 
 def _store(
-    connection: duckdb.DuckDBPyConnection, batches: Iterator[Batch], *, keep_parts: bool
+    connection: duckdb.DuckDBPyConnection, batches: Iterator[Batch], keep_in: Path | None
 ) -> tuple[int, list[str]]:
     added = 0
     warnings: dict[str, None] = {}
     for group in _commits(batches):
-        added += store_batches(connection, group)
+        added += store_batches(connection, group, keep_in)
         for batch in group:
             if len(warnings) < _MOST_LISTED:
                 warnings.update(dict.fromkeys(batch.warnings))
-            for file in () if keep_parts else batch.parts.files.values():
-                Path(file).unlink()
+            for file in batch.parts.files.values():
+                Path(file).unlink(missing_ok=True)
     return added, list(warnings)
 
 

@@ -8,6 +8,7 @@ from tracelens.readers import ReadOptions, Source, checksum
 from tracelens.store.ledger import Range, Reading, Restart
 from tracelens.store.parts import digest_of
 
+_TAIL_BYTES = 1 << 20
 _LABELS = ("model", "run", "ambiguity")
 
 
@@ -28,28 +29,36 @@ def restart_for(
     reading = Reading(source.name, status.st_size, max(status.st_mtime_ns, status.st_ctime_ns), None, encoded)
     before, ranges = last or (None, [])
     old_options = msgspec.json.decode(before.options) if before else {}
-    same_options = options.items() <= old_options.items()
-    untouched = before is not None and (before.size, before.modified_ns) == (
-        reading.size,
-        reading.modified_ns,
-    )
-    if before and untouched and same_options and before.complete:
+    # Leaving an option out the second time does not take it back.
+    nothing_new = options.items() <= old_options.items()
+    is_done = before is not None and before.complete and nothing_new and before.size == reading.size
+    if before and is_done and before.modified_ns == reading.modified_ns:
         return None
-    if not source.resumable:
-        reading.checksum = checksum(source.path, 0, status.st_size)
+    reading.checksum = _checksum_up_to(source, status.st_size)
     # Another name for the model or the run makes other episodes, and both are kept.
     if before is None or any(
         options.get(label, name) != name for label in _LABELS if (name := old_options.get(label))
     ):
         return Restart(reading)
-    if not source.resumable:
-        only_grew = before.checksum == checksum(source.path, 0, before.size or 0)
-        # A log that grew holds longer versions of the episodes that it held.
-        return Restart(reading, replaces=only_grew and (before.size, old_options) != (reading.size, options))
     intact = _intact_ranges(source, ranges)
-    if not same_options:
-        return Restart(reading, replaces=len(intact) >= sum(1 for stored in ranges if stored.checksum))
-    return Restart(reading, intact[-1].end, intact[-1].next_line) if intact else Restart(reading)
+    only_grew = before.checksum == _checksum_up_to(source, before.size or 0)
+    only_grew &= len(intact) == sum(1 for stored in ranges if stored.checksum)
+    if is_done and only_grew:
+        return None
+    if source.resumable and nothing_new and intact:
+        reading.options = before.options
+        return Restart(reading, intact[-1].end, intact[-1].next_line)
+    # A log that grew holds longer versions of the episodes that it held.
+    return Restart(
+        reading,
+        replaces=only_grew and (not nothing_new or (not source.resumable and before.size != reading.size)),
+    )
+
+
+def _checksum_up_to(source: Source, end: int) -> str:
+    """The ranges of a resumable file have checksums of their own, but for a last line with no line break."""
+    assert source.path
+    return checksum(source.path, max(0, end - _TAIL_BYTES) if source.resumable else 0, end)
 
 
 def _intact_ranges(source: Source, ranges: list[Range]) -> list[Range]:

@@ -4,7 +4,7 @@ from gc import get_referents
 from typing import Any
 
 from tracelens.errors import InputError
-from tracelens.trace import Episode
+from tracelens.trace import Episode, SharedTools
 
 MAX_RECORD_BYTES = 128 << 20
 MAX_VALUES = 5_000_000
@@ -36,7 +36,9 @@ def too_deep(values: list[Any], limit: int = MAX_DEPTH) -> bool:
 
 
 def episode_too_deep(episode: Episode) -> bool:
-    values: list[Any] = [episode.metadata, episode.tools]
+    values: list[Any] = [episode.metadata]
+    if not isinstance(episode.tools, SharedTools):  # those were checked once for all
+        values.append(episode.tools)
     for call in episode.expected or ():
         values.append(call.arguments)
     for step in episode.steps:

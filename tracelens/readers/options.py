@@ -8,7 +8,7 @@ from tracelens.readers.formats import Context, named
 from tracelens.readers.limits import TOO_DEEP, too_deep
 from tracelens.readers.parsing import dump, parse, without_surrogates
 from tracelens.readers.records import ReadOptions
-from tracelens.trace import AMBIGUITY_LEVELS, Episode
+from tracelens.trace import AMBIGUITY_LEVELS, Episode, SharedTools
 
 
 def check_options(options: ReadOptions) -> None:
@@ -40,7 +40,7 @@ def apply_options(episode: Episode, context: Context) -> None:
     if options.tools and not episode.tools:
         if "tools" not in context.memo:
             # They may come straight from Python, so they get the same care as a record.
-            context.memo["tools"] = as_tools(parse(dump(options.tools)))
+            context.memo["tools"] = SharedTools(as_tools(parse(dump(options.tools))) or [])
         episode.tools = context.memo["tools"]
 
 

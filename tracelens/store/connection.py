@@ -29,7 +29,7 @@ def connect(
     path: str | Path, *, write: bool = False, create: bool = True
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection that is closed on leaving, so that the file is locked no longer than needed."""
-    path = Path(path)
+    path = Path(path).expanduser()
     try:
         with duckdb.connect(config=_CONFIG) as connection:
             if write and create and (not path.exists() or (path.is_file() and not path.stat().st_size)):
@@ -62,13 +62,13 @@ def connect(
 
 @contextmanager
 def scratch_directory(path: Path) -> Iterator[Path]:
-    """A folder beside the database for whoever holds its write lock.
+    """A folder beside `path`, for whoever holds the database's write lock.
 
     It also clears what a killed run left.
     """
-    directory = Path(f"{path.absolute()}.parts")
+    directory = path.expanduser().absolute().with_name(f".{path.name}.tracelens-scratch")
     try:
-        directory.mkdir(exist_ok=True)
+        directory.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise DatabaseError(f"{directory} cannot be created: {error.strerror}") from None
     try:
@@ -118,7 +118,7 @@ def _check_is_duckdb(path: Path) -> None:
 
 def _create(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
     """Build the file under another name, so that no crash leaves one without its tables."""
-    draft = path.with_name(f"{path.name}.{os.getpid()}.new")
+    draft = path.with_name(f".{path.name}.{os.getpid()}.new")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         _attach(connection, draft, write=True)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from tracelens.store.batch import Rejected
 from tracelens.store.parts import DIGEST_LENGTH
-from tracelens.store.writer import EPISODE_TABLES, insert_rows
+from tracelens.store.writer import delete_episodes, insert_rows
 
 _AMONG = "source IN (SELECT unnest(from_json(?, '[\"VARCHAR\"]')))"
 
@@ -57,13 +57,11 @@ def begin_readings(
     connection.begin()
     if replaced := [restart.reading.source for restart in restarts if restart.replaces]:
         connection.execute(
-            f"""CREATE OR REPLACE TEMP TABLE replaced AS SELECT episode_key FROM episodes
+            f"""INSERT INTO superseded SELECT source, episode_key FROM episodes
             SEMI JOIN (SELECT source AS file, unnest(digests) AS digest FROM shards WHERE {_AMONG})
             ON source = file AND episode_key[:{DIGEST_LENGTH}] = digest""",
             [_names(replaced)],
         )
-        for table in EPISODE_TABLES:
-            connection.execute(f"DELETE FROM {table} WHERE episode_key IN (FROM replaced)")
     again = [restart for restart in restarts if restart.reading.source in known]
     if whole := [restart.reading.source for restart in again if not restart.start]:
         for table in ("shards", "rejects"):
@@ -86,9 +84,14 @@ def begin_readings(
 
 
 def end_readings(connection: duckdb.DuckDBPyConnection, sources: Sequence[str]) -> None:
+    """Only now that their successors are stored do superseded episodes go."""
+    connection.begin()
+    query = f"SELECT episode_key FROM superseded WHERE {_AMONG}"
+    delete_episodes(connection, [key for (key,) in connection.execute(query, [_names(sources)]).fetchall()])
     connection.execute(
         f"UPDATE sources SET complete = true WHERE NOT complete AND {_AMONG}", [_names(sources)]
     )
+    connection.commit()
 
 
 def contents(connection: duckdb.DuckDBPyConnection, sources: Sequence[str]) -> list[tuple[str, int, int]]:

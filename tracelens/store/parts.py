@@ -14,7 +14,7 @@ from msgspec import Struct
 from xxhash import xxh3_128_hexdigest
 
 from tracelens.diagnosis import Diagnosis
-from tracelens.trace import Episode
+from tracelens.trace import Episode, encode_tools
 
 DIGEST_LENGTH = 20
 """In hex digits: among a billion episodes, two share a digest about once in two million such databases."""
@@ -153,7 +153,7 @@ class PartWriter:
         return Parts({table: str(file) for table, file in files.items()}, size, self._longest)
 
     def _add_toolset(self, tools: list[dict[str, Any]]) -> str:
-        encoded = _encoder.encode(tools)
+        encoded = encode_tools(tools)
         key = digest_of(encoded)
         if key not in self._toolsets:
             self._toolsets.add(key)
@@ -189,16 +189,18 @@ def scan_sql(table: str, files: list[str], longest_row: int) -> str:
 
 
 def as_parquet(parts: Parts, directory: Path) -> Parts:
-    """The same rows as `directory/TABLE/NAME.parquet`. A file appears whole or not at all."""
+    """The same rows as Parquet. Names hold the process id, as a cluster may run one task twice."""
     import duckdb
 
-    files = {}
+    files = {
+        table: str(directory / f"{Path(file).stem}-{os.getpid()}.parquet")
+        for table, file in parts.files.items()
+    }
     with duckdb.connect(config={"threads": 1}) as connection:
         for table, file in parts.files.items():
-            target = directory / table / Path(file).with_suffix(".parquet").name
-            target.parent.mkdir(parents=True, exist_ok=True)
-            draft = target.with_suffix(f".{os.getpid()}.draft")
             rows = connection.sql(f"FROM {scan_sql(table, [file], parts.longest_row)}")
-            rows.write_parquet(str(draft), compression="zstd")
-            files[table] = str(draft.replace(target))
+            try:
+                rows.write_parquet(files[table], compression="zstd")
+            except duckdb.IOException as error:
+                raise OSError(0, str(error)) from None
     return Parts(files, parts.size, parts.longest_row)

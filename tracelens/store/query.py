@@ -1,5 +1,6 @@
 """Running a user's SQL."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,9 @@ import duckdb
 from tracelens.errors import DatabaseError
 from tracelens.store.connection import connect, fetched_rows
 
-_READING = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
+# PIVOT counts as CREATE or MULTI, as it makes a temporary type. The file itself is opened read-only.
+_READING = ("SELECT", "EXPLAIN", "CREATE", "MULTI")
+_WRITES_ELSEWHERE = re.compile(r"(?:copy|export|attach|install)\b", re.IGNORECASE)
 
 
 class Rows(NamedTuple):
@@ -26,10 +29,7 @@ def run_query(db: Path, query: str, *, write: bool = False) -> Iterator[Rows]:
             statements = connection.extract_statements(query)
             if not statements:
                 raise DatabaseError("the query is empty")
-            # A read-only file alone would still let COPY write other files. PIVOT creates a temporary type.
-            if not write and any(
-                s.type not in _READING and s.type != duckdb.StatementType.CREATE for s in statements
-            ):
+            if not write and not all(map(_only_reads, statements)):
                 raise DatabaseError(
                     "this statement does more than read; the database is read-only unless you pass --write"
                 )
@@ -39,3 +39,14 @@ def run_query(db: Path, query: str, *, write: bool = False) -> Iterator[Rows]:
             if "read-only mode" in str(error):
                 raise DatabaseError("the database is read-only unless you pass --write") from None
             raise DatabaseError(" ".join(str(error).partition("\n\nLINE")[0].split())) from None
+
+
+def _only_reads(statement: duckdb.Statement) -> bool:
+    if statement.type.name == "SELECT":
+        return True
+    text = statement.query.encode()
+    words = (
+        text[position : position + 9].decode(errors="ignore")
+        for position, _ in duckdb.tokenize(statement.query)
+    )
+    return statement.type.name in _READING and not any(map(_WRITES_ELSEWHERE.match, words))

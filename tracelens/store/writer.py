@@ -3,16 +3,18 @@ their reading.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import duckdb
 import msgspec
 
 from tracelens.store.batch import Batch
-from tracelens.store.parts import Parts, episode_key, scan_sql
+from tracelens.store.parts import Parts, digest_of, episode_key, scan_sql
 
 EPISODE_TABLES = ("episodes", "steps", "failures")
+_AMONG_KEYS = "episode_key IN (SELECT unnest(string_split(?, ' ')))"
 _BASE_MEMORY = 384 << 20
 
 
@@ -38,23 +40,32 @@ def tune_for_loading(connection: duckdb.DuckDBPyConnection, cores: int) -> None:
     connection.execute(f"SET threads = {min(4, 1 + cores // 4)}; SET disabled_compression_methods = 'fsst'")
 
 
-def store_batches(connection: duckdb.DuckDBPyConnection, batches: Sequence[Batch]) -> int:
+def delete_episodes(connection: duckdb.DuckDBPyConnection, keys: Collection[str]) -> None:
+    for table in (*EPISODE_TABLES, "superseded") if keys else ():
+        connection.execute(f"DELETE FROM {table} WHERE {_AMONG_KEYS}", [" ".join(keys)])
+
+
+def store_batches(
+    connection: duckdb.DuckDBPyConnection, batches: Sequence[Batch], keep_in: Path | None
+) -> int:
     """Store batches in one transaction, leaving out episodes that are stored already.
 
-    Returns how many were new.
+    Returns how many were new. Their Parquet parts are also put in `keep_in`.
     """
     longest = max(batch.parts.longest_row for batch in batches)
     # Left alone, DuckDB keeps all that it writes in memory, up to most of the machine's.
     connection.execute(f"SET memory_limit = '{_BASE_MEMORY + 24 * longest}B'")
     connection.begin()
-    renamings = _final_keys(connection, batches)
-    as_they_are = [batch for batch, keys in zip(batches, renamings, strict=True) if _is_identity(keys, batch)]
+    pairs = [
+        (batch, keys) for batch, keys in zip(batches, _final_keys(connection, batches), strict=True) if keys
+    ]
+    as_they_are = [batch for batch, keys in pairs if _is_identity(keys, batch)]
     for table in EPISODE_TABLES:
         if files := _files(as_they_are, table):
             connection.execute(f"INSERT INTO {table} BY NAME FROM {scan_sql(table, files, longest)}")
-    for batch, keys in zip(batches, renamings, strict=True):
-        if keys and not _is_identity(keys, batch):
-            _insert_renamed(connection, batch.parts, keys)
+        for batch, keys in pairs:
+            if table in batch.parts.files and not _is_identity(keys, batch):
+                connection.execute(f"INSERT INTO {table} BY NAME {_renamed(table, batch.parts, keys)}")
     if files := _files(batches, "toolsets"):
         connection.execute(
             f"INSERT INTO toolsets SELECT DISTINCT ON (toolset_key) toolset_key, tools "
@@ -62,8 +73,22 @@ def store_batches(connection: duckdb.DuckDBPyConnection, batches: Sequence[Batch
         )
     insert_rows(connection, "shards", [stretch for batch in batches for stretch in batch.stretches])
     insert_rows(connection, "rejects", [reject for batch in batches for reject in batch.rejects])
+    if keep_in:
+        for batch, keys in pairs:
+            _keep(connection, batch, keys, keep_in)
     connection.commit()
-    return sum(map(len, renamings))
+    return sum(len(keys) for _, keys in pairs)
+
+
+def _keep(connection: duckdb.DuckDBPyConnection, batch: Batch, keys: dict[str, str], directory: Path) -> None:
+    """Parts are named for their content, so a run that is done over replaces them rather than adding more."""
+    name = digest_of(" ".join(keys.values()).encode())
+    for table, file in batch.parts.files.items():
+        if table in EPISODE_TABLES and not _is_identity(keys, batch):
+            file = f"{file}.renamed"
+            connection.sql(_renamed(table, batch.parts, keys)).write_parquet(file, compression="zstd")
+        (directory / table).mkdir(exist_ok=True)
+        Path(file).replace(directory / table / f"{name}.parquet")
 
 
 def _files(batches: Iterable[Batch], table: str) -> list[str]:
@@ -104,6 +129,9 @@ def _final_keys(connection: duckdb.DuckDBPyConnection, batches: Sequence[Batch])
                 wanted[-1][episode_key(digest, number)] = episode_key(digest, occurrence)
     if taken:
         taken |= _stored_keys(connection, (key for keys in wanted for key in keys.values() if "-" in key))
+        stale = _stored_keys(connection, (key for keys in wanted for key in keys.values()), "superseded")
+        delete_episodes(connection, stale)
+        taken -= stale
     for keys in wanted:
         for local, final in list(keys.items()):
             if final in taken:
@@ -112,20 +140,17 @@ def _final_keys(connection: duckdb.DuckDBPyConnection, batches: Sequence[Batch])
     return wanted
 
 
-def _stored_keys(connection: duckdb.DuckDBPyConnection, keys: Iterable[str]) -> set[str]:
-    query = "SELECT episode_key FROM episodes WHERE episode_key IN (SELECT unnest(string_split(?, ' ')))"
+def _stored_keys(
+    connection: duckdb.DuckDBPyConnection, keys: Iterable[str], table: str = "episodes"
+) -> set[str]:
+    query = f"SELECT episode_key FROM {table} WHERE {_AMONG_KEYS}"
     return {key for (key,) in connection.execute(query, [" ".join(keys)]).fetchall()}
 
 
-def _insert_renamed(connection: duckdb.DuckDBPyConnection, parts: Parts, keys: dict[str, str]) -> None:
-    for table in EPISODE_TABLES:
-        if table in parts.files:
-            connection.execute(
-                f"""INSERT INTO {table} BY NAME
-                SELECT part.* REPLACE (
-                    final AS episode_key, if(episode_id = local, final, episode_id) AS episode_id)
-                FROM {scan_sql(table, [parts.files[table]], parts.longest_row)} AS part
-                JOIN (SELECT unnest(string_split(?, ' ')) AS local, unnest(string_split(?, ' ')) AS final)
-                ON episode_key = local""",
-                [" ".join(keys), " ".join(keys.values())],
-            )
+def _renamed(table: str, parts: Parts, keys: dict[str, str]) -> str:
+    """A query for the rows of the episodes in `keys`, under their final keys, which are only hex digits."""
+    local, final = (f"unnest(string_split('{' '.join(side)}', ' '))" for side in (keys, keys.values()))
+    return f"""
+        SELECT part.* REPLACE (final AS episode_key, if(episode_id = local, final, episode_id) AS episode_id)
+        FROM {scan_sql(table, [parts.files[table]], parts.longest_row)} AS part
+        JOIN (SELECT {local} AS local, {final} AS final) ON episode_key = local"""

@@ -1,6 +1,7 @@
 """The format of tracelens itself: an object with `steps`."""
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -22,13 +23,35 @@ from tracelens.readers.fields import (
     set_field,
 )
 from tracelens.readers.formats import Context, Format, not_a_trace
-from tracelens.readers.limits import MAX_VALUES, episode_too_deep
+from tracelens.readers.limits import MAX_VALUES, episode_too_deep, too_deep
 from tracelens.readers.parsing import embedded
-from tracelens.trace import Episode, Step
+from tracelens.trace import Episode, SharedTools, Step
 
 RESULT_KEYS = ("result", "output", "observation", "response", "tool_result", "tool_output", "tool_response")
 _STEPS = list[Step]
 _decode = msgspec.json.Decoder(Episode).decode
+
+
+class _WithRawTools(Episode, kw_only=True):
+    tools: msgspec.Raw = msgspec.Raw(b"null")  # type: ignore[assignment]
+
+
+_decode_but_for_tools = msgspec.json.Decoder(_WithRawTools).decode
+
+
+def _with_shared_tools(data: bytes) -> Episode:
+    """Inline schemas are most of a line, and the same in every line, so they are decoded once."""
+    fields = msgspec.structs.asdict(_decode_but_for_tools(data))
+    fields["tools"] = _shared_tools(bytes(fields["tools"]))
+    return Episode(**fields)
+
+
+@lru_cache(maxsize=16)
+def _shared_tools(text: bytes) -> SharedTools | None:
+    tools = msgspec.json.decode(text, type=list[dict[str, Any]] | None)
+    if too_deep([tools]):
+        raise ValueError("the careful path says why")
+    return None if tools is None else SharedTools(tools)
 
 
 def read_clean_line(data: bytes) -> Episode | None:
@@ -36,7 +59,7 @@ def read_clean_line(data: bytes) -> Episode | None:
     if len(data) > MAX_VALUES:
         return None
     try:
-        episode = _decode(data)
+        episode = _with_shared_tools(data) if b'"tools"' in data else _decode(data)
     except (ValueError, RecursionError):
         return None
     if episode.trial is not None and episode.trial not in INT64:

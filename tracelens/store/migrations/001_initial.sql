@@ -195,7 +195,7 @@ COMMENT ON TABLE sources IS 'Bookkeeping: one row per input, as of its last read
 COMMENT ON COLUMN sources.source IS 'The file.';
 COMMENT ON COLUMN sources.size IS 'Its size in bytes.';
 COMMENT ON COLUMN sources.modified_ns IS 'When it last changed.';
-COMMENT ON COLUMN sources.checksum IS 'Of the whole file, where it cannot be read in ranges.';
+COMMENT ON COLUMN sources.checksum IS 'Of the whole file or, where it is read in ranges, of its end.';
 COMMENT ON COLUMN sources.options IS 'The options that it was read with, as JSON.';
 COMMENT ON COLUMN sources.complete IS 'Whether the reading reached the end.';
 
@@ -216,6 +216,14 @@ COMMENT ON COLUMN shards.next_line IS 'The number of the line after it.';
 COMMENT ON COLUMN shards.checksum IS 'Of its bytes; NULL where reading cannot resume after it.';
 COMMENT ON COLUMN shards.step_count IS 'The tool calls in it.';
 COMMENT ON COLUMN shards.digests IS 'The digest of each episode in it, to number repeats.';
+
+CREATE TABLE superseded (
+    source VARCHAR NOT NULL,
+    episode_key VARCHAR NOT NULL
+);
+COMMENT ON TABLE superseded IS 'Bookkeeping: episodes that an unfinished reading replaces. They go when it ends.';
+COMMENT ON COLUMN superseded.source IS 'The file that is being read again.';
+COMMENT ON COLUMN superseded.episode_key IS 'Joins to episodes.';
 
 CREATE TABLE tracelens_schema (
     version INTEGER NOT NULL,

@@ -1,0 +1,123 @@
+"""The ratios of docs/performance.md: `tracelens classify` against DuckDB's bare load of the same file.
+
+python -m tests.benchmarks.throughput [--load FILE] [--episodes N] [--large]
+"""
+
+import argparse
+import compileall
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+import psutil
+
+import tracelens
+from tracelens.agents import run_episodes
+
+AGENTS = ("careful", "hasty", "sloppy", "stubborn")
+DISTINCT_EPISODES = 10_000
+BARE_LOAD = """
+import duckdb, sys
+step = 'STRUCT(tool_name VARCHAR, arguments JSON, result JSON, "user" VARCHAR)[]'
+columns = f"{{episode_id: 'VARCHAR', steps: '{step}'}}"
+with duckdb.connect(sys.argv[2]) as db:
+    rows = f"SELECT episode_id, unnest(steps, recursive := true) FROM read_ndjson(?, columns = {columns})"
+    db.execute(f"CREATE TABLE steps AS {rows}", [sys.argv[1]])
+"""
+
+
+def write_load(path, count):
+    """Episodes of the scripted agents, with their tool schemas inline, repeated under new ids."""
+    per_agent = min(count, DISTINCT_EPISODES) // len(AGENTS)
+    episodes = [episode for agent in AGENTS for episode in run_episodes(agent, per_agent, seed=5)]
+    with path.open("wb") as file:
+        for number in range(count):
+            episode = msgspec.structs.replace(episodes[number % len(episodes)], episode_id=f"e{number}")
+            file.write(msgspec.json.encode(episode) + b"\n")
+
+
+def append_copy(source, target, number, lines=None):
+    with source.open("rb") as original, target.open("ab") as file:
+        for line in islice(original, lines):
+            file.write(re.sub(rb'("(?:episode|task)_id": ?")', rb"\g<1>%d-" % number, line, count=2))
+
+
+def memory_of(pid):
+    try:
+        parent = psutil.Process(pid)
+        return sum(process.memory_info().rss for process in (parent, *parent.children(recursive=True)))
+    except psutil.NoSuchProcess:
+        return 0
+
+
+def measure(*command, fresh=None, runs=3, watch_memory=False):
+    """The median wall time in seconds, and the peak memory of all processes together in MB."""
+    times, peak = [], 0
+    for _ in range(runs):
+        if fresh:
+            fresh.unlink(missing_ok=True)
+        started = time.perf_counter()
+        process = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL)
+        while watch_memory and process.poll() is None:
+            peak = max(peak, memory_of(process.pid))
+            time.sleep(0.1)
+        if process.wait():
+            sys.exit(f"{command} failed")
+        times.append(time.perf_counter() - started)
+    return statistics.median(times), peak >> 20
+
+
+def main(scratch, given_load, episodes, large):
+    compileall.compile_dir(Path(tracelens.__file__).parent, quiet=1)
+    load, db, bare_db = scratch / "load.jsonl", scratch / "load.duckdb", scratch / "bare.duckdb"
+    shutil.copy(given_load, load) if given_load else write_load(load, episodes)
+
+    def classify(path, **options):
+        return measure("-m", "tracelens", "classify", path, "--db", db, **options)
+
+    small = scratch / "small.jsonl"
+    append_copy(load, small, 0, lines=200)
+    floor, seconds = measure("-c", "import duckdb", runs=11)[0], classify(small, fresh=db, runs=11)[0]
+    print(f"200 episodes: {seconds:.2f} s, {seconds / floor:.1f} times `import duckdb` ({floor:.2f} s)")
+
+    bare = measure("-c", BARE_LOAD, load, bare_db, fresh=bare_db)[0]
+    whole = classify(load, fresh=db)[0]
+    memory = classify(load, fresh=db, runs=1, watch_memory=True)[1]
+    size = load.stat().st_size / 1e6
+    print(
+        f"{size:.0f} MB: {whole:.1f} s, {whole / bare:.1f} times a bare load ({bare:.1f} s); peak {memory} MB"
+    )
+    print(f"the same file again: {classify(load)[0]:.2f} s")
+    append_copy(small, load, 1)
+    print(f"after 200 more lines: {classify(load, runs=1)[0]:.2f} s")
+    if large:
+        tenfold = scratch / "tenfold.jsonl"
+        for number in range(10):
+            append_copy(load, tenfold, number)
+        seconds, memory = classify(tenfold, fresh=db, runs=1, watch_memory=True)
+        print(f"ten times the input: {seconds:.0f} s, {seconds / whole:.1f} times as long; peak {memory} MB")
+        summary = measure("-m", "tracelens", "summary", "--db", db)[0]
+        print(f"its summary: {summary:.1f} s, {summary / bare:.2f} times the bare load of a tenth of it")
+        report = measure("-m", "tracelens", "report", "--db", db, "-o", scratch / "report.html", runs=1)[0]
+        classify(Path(__file__).parents[2] / "sample_traces", fresh=db, runs=1)
+        on_samples = measure("-m", "tracelens", "report", "--db", db, "-o", scratch / "report.html", runs=1)[
+            0
+        ]
+        print(f"its report: {report:.1f} s, {report / on_samples:.1f} times that of the samples")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--load", type=Path, help="a native JSON Lines file, in place of the built-in load")
+    parser.add_argument("--episodes", type=int, default=20_000, help="the size of the built-in load")
+    parser.add_argument("--large", action="store_true", help="also measure ten times the input")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as directory:
+        main(Path(directory), arguments.load, arguments.episodes, arguments.large)
