@@ -30,6 +30,7 @@ benchmark: $(VENV)/.installed-dev
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m compileall -q tracelens
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from tracelens import classify
@@ -25,5 +24,5 @@ def diagnose(
         tools: Tool schemas, if the episode has none.
         taxonomy: A folder of further cues, subtypes and weights.
     """
-    loaded = load_taxonomy(Path(taxonomy) if taxonomy else None)
+    loaded = load_taxonomy(taxonomy)
     return classify.diagnose(to_episode(episode, ReadOptions(tools=tools)), loaded)

@@ -96,8 +96,6 @@ if __name__ == "__main__":
     if len(sys.argv) > 1:
         counts = guard_objections(Path(sys.argv[1]))
         for failed, kind in ((False, "succeeded"), (True, "failed")):
-            print(
-                f"guard: of the calls that {kind}, stops {counts[failed, True]} and passes {counts[failed, False]}"
-            )
+            print(f"guard, calls that {kind}: stops {counts[failed, True]}, passes {counts[failed, False]}")
     injected_faults()
     unseen_services()

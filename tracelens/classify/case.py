@@ -10,6 +10,7 @@ from tracelens.classify.spelling import spelling_faults
 from tracelens.classify.suspects import Suspect, suspects
 from tracelens.classify.symptoms import UNKNOWN
 from tracelens.classify.values import mentions, shorten
+from tracelens.diagnosis import Prevention
 
 
 class Finding(Struct, gc=False):
@@ -22,6 +23,7 @@ class Finding(Struct, gc=False):
     caused_by: int | None = None
     remedy: str | None = None
     """Where the episode shows something more exact than the subtype's remedy."""
+    prevention: Prevention | None = None
 
 
 class Case:

@@ -40,7 +40,7 @@ BOOKKEEPING = word_set(
     method"""
 )
 CONTENT_WORDS = word_set("body content text value page html preview snippet")
-ERROR_NOUNS = word_set("error exception problem failure fehler erreur erro 错误")
+ERROR_NOUNS = word_set("error exception problem problems failure violations fehler erreur erro 错误")
 # A thing can be in a failed state; only an answer is in an error state.
 FAILED_STATES = word_set("failed failure fail denied rejected declined timeout")
 

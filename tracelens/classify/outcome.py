@@ -103,7 +103,9 @@ class Judge:
             return False
         if key in envelopes.WRAPPERS:
             return len(data_keys) < 2 or not self._looks
-        return (key in envelopes.SENTENCES and len(data_keys) < 2) or (key == "status" and len(value) == 1)
+        return (key in envelopes.SENTENCES and len(data_keys) < 2) or (
+            key == "status" and len(value) == 1 and " " in str(item)
+        )
 
     def _of_answers(self, value: dict[str, Any]) -> Verdict | None:
         """An object may hold one answer for each thing asked about. It failed if they all did."""
@@ -136,7 +138,8 @@ class Judge:
         [(key, item)] = members
         words = name_words(str(key))
         names_error = not envelopes.ERROR_NOUNS.isdisjoint(words[:1] + words[-1:])
-        if names_error and isinstance(item, str | dict) and not self._looks:
+        is_text = isinstance(item, str | dict) or isinstance(item[0], str)
+        if names_error and is_text and not (self._looks and words[-1] not in ("problem", "problems")):
             return Verdict(value) if holds_error(item) else None
         if isinstance(item, dict) or (isinstance(item, list) and self._role.runs_code):
             return (

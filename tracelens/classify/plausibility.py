@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tracelens.classify.keys import POINTERS, kind_of
 from tracelens.classify.roles import Role
 from tracelens.classify.symptoms import judged_words
 from tracelens.taxonomy import Taxonomy
@@ -71,6 +72,14 @@ def unlikely_symptoms(
         for word in words
     ):
         unlikely.add("expired_credentials")
+    # "Invalid reason" finds fault with a value; only "invalid user" may mean that nothing has that name.
+    if (
+        isinstance(arguments, dict)
+        and words[-2:-1] == ("invalid",)
+        and words[-1] in arguments
+        and kind_of(words[-1], taxonomy) not in POINTERS
+    ):
+        unlikely |= {"not_found", "invalid_id"}
     # A message may name a date without finding fault with it.
     if "#" in words and not any(_COMPLAINTS.intersection(taxonomy.concepts.get(word, ())) for word in words):
         unlikely.add("datetime")

@@ -213,7 +213,7 @@ class _Auditor:
         if nearest is None:
             evidence = f"{action.tool} made a change that none of the expected calls makes"
             if targets := self._targets(action):
-                evidence = f"{action.tool} changed {quote(targets[0])}, which none of the expected calls does"
+                evidence = f"{action.tool} on {quote(targets[0])} is a change that no expected call makes"
             return UNCALLED_FOR, Finding("wrong_tool", evidence, certainty=0.85)
         call, differences = nearest
         self._meet(action, call)
@@ -267,7 +267,7 @@ class _Auditor:
         )
         return (
             "wrong_entity"
-            if kind in POINTERS
+            if kind in POINTERS or "@" in str(difference.meant)[:200]
             else "wrong_time"
             if kind == "time" or parent_is_time
             else "wrong_value"

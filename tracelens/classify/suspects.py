@@ -16,7 +16,7 @@ _MOST_LEAVES = 200
 _CODE_KEYS = frozenset({"command", "cmd", "code", "script", "sql", "query", "statement"})
 _HOLDERS = _CODE_KEYS | {"url", "endpoint", "path"}
 _TOKEN = re.compile(r"""["'`]([^"'`\n]{2,80})["'`]|([\w@][\w.@/-]{1,120}\w)""")
-_PIECES = re.compile(r"[\w.@%-]{2,80}")
+_PIECES = re.compile(r"[\w.@%-]{2,80}={0,2}(?!\w)|[\w.@%-]{2,80}")
 
 
 class Suspect(Struct, gc=False):
@@ -134,6 +134,8 @@ def _embedded(action: Action, message: str) -> list[Suspect]:
         text = leaf.value[:5000]
         for in_quotes, bare in _TOKEN.findall(message):
             token = in_quotes or bare
+            if in_quotes and token not in text:
+                token = token.rpartition(".")[2]  # a database qualifies the table's name
             marked = (
                 in_quotes or not token.isalpha() or f": {token}:" in message or f"{token} does not" in message
             )

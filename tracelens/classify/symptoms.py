@@ -35,7 +35,8 @@ _STATUS_SYMPTOMS = {
 }
 # A message made only of these words says no more than its status.
 _EMPTY_WORDS = word_set(
-    """error errors failed failure fail request bad invalid unprocessable entity content http status code
+    """value when requesting
+    error errors failed failure fail request bad invalid unprocessable entity content http status code
     with call tool operation occurred while running executing execution please try again something
     went wrong unknown unexpected client server internal conflict precondition forbidden unauthorized
     gone could not be completed processed exception was rejected for url arguments argument parameters
@@ -129,6 +130,8 @@ def _symptom_of_words(
         first := _shape_fault_beside(name, matches, words, taxonomy)
     ):
         name, confidence = first, 0.8
+    if name == UNKNOWN and status in _STATUS_SYMPTOMS:
+        return Symptom(_STATUS_SYMPTOMS[status], 0.85, "rule", failure_chance, vague=True)
     complains = bool(cued) or any(COMPLAINTS.intersection(taxonomy.concepts.get(word, ())) for word in words)
     return Symptom(
         name,

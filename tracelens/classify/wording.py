@@ -46,9 +46,10 @@ _CRASH = r"""(?mx)
     | :\ (?:command\ not\ found|No\ such\ file\ or\ directory|Permission\ denied)$"""
 _LOG_LINE = r"""(?x)\[(?:ERROR|WARN|FATAL) | (?:ERROR|FATAL|WARN\w{0,3})\ {1,9}\[?\d{4}- | \[?\d{4}-\d\d-
     | (?:\S{1,200}:)?\d{1,7}[:\t]"""
-_CONTENT = r"""(?x)[-*•|][ ] | 1[.)\t] | \#{1,4}\ (?![Ee]rror|[Rr]esult) | \[(?:FILE|DIR)\]
+_CONTENT = r"""(?x)[-*•|][ ] | 1[.)\t] | \#{1,4}\ (?![Ee]rror|[Rr]esult) | \[(?:FILE|DIR)\] | \w{1,40}\t
     | \[?\{\s{0,9}["'] | <(?:td|li|div|p|a|span|table|ul|button|input)\b
     | (?:success|ok):\ true | (?i:notice|warning|info|note):"""
+_OWN_COMPLAINT = r"[Ee]rror|<tool|[a-z]{2,9}: .{0,30}error:|[\w.]{1,120}(?:Error|Exception)\b"
 _FIRST_SENTENCE = r"(?s).{0,40}[^\n]{0,160}?(?:\. |\n|$)|.{0,200}"
 _NOTHING_THERE = r"(?i)(?:you have |there (?:are|is) )?no (?!change|error|action|update|problem|issue)"
 _SUCCESS_FIRST = r"""(?ix)(?:(?!not|n't|fail|error|never|must|only)[^\n]){0,150}?\bsuccessfully\b
@@ -70,9 +71,7 @@ def shows_content(role: Role) -> bool:
 
 def is_shown_content(text: str) -> bool:
     """Whether what a viewer returned is a log or a document, rather than its own complaint."""
-    is_long = text.count("\n", 0, 4000) > 1 and not re.match(
-        r"[Ee]rror|<tool|[a-z]{2,9}: .{0,30}error:", text
-    )
+    is_long = text.count("\n", 0, 4000) > 1 and not re.match(_OWN_COMPLAINT, text)
     return is_long or re.match(_LOG_LINE, text) is not None
 
 

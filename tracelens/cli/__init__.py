@@ -3,6 +3,8 @@
 Command modules import the library inside their functions, so that `--help` loads nothing heavy.
 """
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -29,6 +31,10 @@ for _module in _COMMAND_MODULES:
 
 
 def main() -> None:
+    # Most of a short run is imports, which make objects that never die: collecting them, then and at
+    # exit, would take a tenth of its time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         try:
             app(prog_name="tracelens")

@@ -12,6 +12,10 @@ from tracelens.cli.terminal import plain, print_json
 if TYPE_CHECKING:
     from tracelens.learning.evaluation import Evaluation
 
+_REVIEW_HEADING = (
+    "{confidence:.2f}  {category}.{subtype}  {episode_key} step {step_index}  ({alike} of its kind)"
+)
+
 
 @app.command()
 def review(
@@ -25,10 +29,14 @@ def review(
     """
     from tracelens.store.query import run_query
 
-    # The evidence needs the width of a terminal.
-    columns = "* EXCLUDE (episode_id, category)" if output == RowFormat.table else "*"
-    with run_query(db, f"SELECT {columns} FROM least_certain LIMIT {limit}") as result:
-        print_rows(result.columns, result.rows, output)
+    with run_query(db, f"FROM least_certain LIMIT {limit}") as result:
+        if output != RowFormat.table:
+            print_rows(result.columns, result.rows, output)
+            return
+        for row in result.rows:
+            found = dict(zip(result.columns, row, strict=True))
+            print(plain(_REVIEW_HEADING.format(**found)), plain(found["evidence"]), sep="\n      ")
+    print("\nSee one with `tracelens show KEY`; overrule it with `tracelens correct KEY STEP SUBTYPE`.")
 
 
 @app.command()

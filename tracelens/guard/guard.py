@@ -1,12 +1,11 @@
 """`Guard`: checks calls before they are sent, and explains those that fail."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 from tracelens.classify.actions import read_action, read_call, refusal_of
 from tracelens.classify.case import Case
-from tracelens.classify.engine import explain_refusal
+from tracelens.classify.explain import explain_refusal
 from tracelens.classify.history import History
 from tracelens.classify.outcome import Verdict
 from tracelens.classify.toolbox import toolbox_for
@@ -33,7 +32,7 @@ class Guard:
         system: str | None = None,
         taxonomy: str | os.PathLike[str] | None = None,
     ) -> None:
-        self._toolbox = toolbox_for(tools, load_taxonomy(Path(taxonomy) if taxonomy else None))
+        self._toolbox = toolbox_for(tools, load_taxonomy(taxonomy))
         self._history = History(Episode(prompt=prompt, system=system, steps=[]), [], self._toolbox)
         self._heard: str | None = None
 

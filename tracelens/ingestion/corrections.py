@@ -1,6 +1,5 @@
 """Judging stored episodes again: all of them after the taxonomy changed, or one after a user corrected it."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,13 +12,12 @@ from tracelens.classify import Correction, wording_of
 from tracelens.diagnosis import CATEGORIES
 from tracelens.errors import DatabaseError, InputError, unknown_name
 from tracelens.ingestion.worker import Corrections, judge
-from tracelens.store.connection import connect, scratch_directory
+from tracelens.store.connection import StrPath, connect, scratch_directory
 from tracelens.store.episodes import replace_diagnoses, stored_episodes
 from tracelens.store.parts import Parts, PartWriter, content_key
 from tracelens.taxonomy import Subtype, Taxonomy, load_taxonomy
 from tracelens.trace import Episode
 
-StrPath = str | os.PathLike[str]
 NOT_FAILED = "ok"
 _EPISODES_PER_PART = 5000
 
@@ -33,8 +31,8 @@ class ReclassifyResult:
 
 def reclassify(db: StrPath = "tracelens.duckdb", *, taxonomy: StrPath | None = None) -> ReclassifyResult:
     """Judge every stored episode again, without its file. Corrections are kept."""
-    loaded = load_taxonomy(Path(taxonomy) if taxonomy else None)
-    with connect(Path(db), write=True, create=False) as connection, scratch_directory(Path(db)) as scratch:
+    loaded = load_taxonomy(taxonomy)
+    with connect(db, write=True, create=False) as connection, scratch_directory(Path(db)) as scratch:
         parts = _judged(stored_episodes(connection), loaded, stored_corrections(connection), scratch)
         connection.begin()
         changed = replace_diagnoses(connection, parts)
@@ -57,9 +55,9 @@ def correct(
     `episode` is an id or a key. `label` is a subtype, `category.subtype`, or "ok" for a step that
     did not fail.
     """
-    loaded = load_taxonomy(Path(taxonomy) if taxonomy else None)
+    loaded = load_taxonomy(taxonomy)
     subtype = _subtype_named(label, loaded)
-    with connect(Path(db), write=True, create=False) as connection, scratch_directory(Path(db)) as scratch:
+    with connect(db, write=True, create=False) as connection, scratch_directory(Path(db)) as scratch:
         [(key, stored)] = stored_episodes(connection, _key_of(connection, episode))
         if not 0 <= step < len(stored.steps):
             raise InputError(

@@ -21,13 +21,11 @@ from tracelens.ingestion.worker import Job, prepare
 from tracelens.readers import ReadOptions, Shard, Skipped, Source, find_sources, read_tools, shards
 from tracelens.store import ledger
 from tracelens.store.batch import Batch, Rejected
-from tracelens.store.connection import connect, scratch_directory
+from tracelens.store.connection import StrPath, connect, scratch_directory
 from tracelens.store.overview import Counts, count_groups
 from tracelens.store.parts import digest_of
 from tracelens.store.writer import store_batches, tune_for_loading
 from tracelens.taxonomy import load_taxonomy
-
-StrPath = str | os.PathLike[str]
 
 SHARD_BYTES = 4 << 20
 _COMMIT_BYTES = 40 << 20
@@ -108,7 +106,7 @@ def ingest(
         )
         # DuckDB needs no interpreter lock to create a database, so the taxonomy loads meanwhile.
         stack.enter_context(ThreadPoolExecutor(1)).submit(prepare, directory, digest)
-        connection = stack.enter_context(connect(Path(db), write=True))
+        connection = stack.enter_context(connect(db, write=True))
         kept = Path(parts).expanduser().absolute() if parts else None
         scratch = stack.enter_context(scratch_directory(kept / "parts" if kept else Path(db)))
         job = Job(
@@ -140,9 +138,10 @@ def ingest(
 def _checked_taxonomy(directory: StrPath | None) -> tuple[str | None, str | None]:
     if directory is None:
         return None, None
-    load_taxonomy(Path(directory))
-    files = sorted(file for file in Path(directory).iterdir() if file.suffix in (".toml", ".tsv"))
-    return str(Path(directory).absolute()), digest_of(b"".join(file.read_bytes() for file in files))
+    load_taxonomy(directory)
+    directory = Path(directory).expanduser().absolute()
+    files = sorted(file for file in directory.iterdir() if file.suffix in (".toml", ".tsv"))
+    return str(directory), digest_of(b"".join(file.read_bytes() for file in files))
 
 
 def _begin(

@@ -1,17 +1,14 @@
 """`train`: rebuild the weights from the built-in examples, a user's examples, and a user's corrections."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from tracelens.classify.symptoms import judged_words, says_only_a_status
 from tracelens.errors import InputError
 from tracelens.learning.examples import Example, read_examples
-from tracelens.store.connection import connect
+from tracelens.store.connection import StrPath, connect
 from tracelens.taxonomy import DATA_DIRECTORY, WEIGHTS_FILE, Taxonomy, load_taxonomy
 from tracelens.taxonomy.weights import OK
-
-StrPath = str | os.PathLike[str]
 
 _CORRECTION_WEIGHT = 5.0
 # The history decides these subtypes, so the message teaches only the symptom behind them.

@@ -98,7 +98,7 @@ def _expand(names: list[Any]) -> dict[Path, str | None]:
         name = os.fspath(given)
         if given == "-":
             continue
-        path = Path(os.path.expanduser(name))
+        path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
         if name and os.path.lexists(path) and not path.is_dir():
             files[_real(path)] = name
             continue
@@ -121,7 +121,7 @@ def _matches(name: str, pattern: Path) -> list[Path]:
         raise InputError(f"{name} is an address, not a file: download it first, or pipe it to -")
     if not any(character in name for character in "*?["):
         raise InputError(f"{without_surrogates(name) or repr(name)} does not exist")
-    if not (found := glob.glob(str(pattern), recursive=True)):
+    if not (found := glob.glob(str(pattern), recursive=True)):  # noqa: PTH207 (the pattern may be absolute)
         raise InputError(f"no file matches {without_surrogates(name)}")
     return [Path(match) for match in found]
 

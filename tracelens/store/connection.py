@@ -15,6 +15,8 @@ import duckdb
 from tracelens.errors import DatabaseError, DatabaseLockedError
 from tracelens.store.schema import migrate, needs_migration
 
+StrPath = str | os.PathLike[str]
+
 LOCK_WAIT_SECONDS = 5.0
 # Files of this storage version open in every DuckDB from 1.2 on. Small row groups go straight
 # to the file at each commit, instead of through the write-ahead log first.
@@ -26,7 +28,7 @@ _CONFIG: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_e
 
 @contextmanager
 def connect(
-    path: str | Path, *, write: bool = False, create: bool = True
+    path: StrPath, *, write: bool = False, create: bool = True
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection that is closed on leaving, so that the file is locked no longer than needed."""
     path = Path(path).expanduser()

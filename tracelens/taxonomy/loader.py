@@ -1,5 +1,6 @@
 """Reading and validating taxonomy folders: the built-in one, then a user's on top of it."""
 
+import os
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -84,11 +85,11 @@ class Taxonomy:
         return Weights.read(self.weights_path)
 
 
-def load_taxonomy(directory: str | Path | None = None, *, with_weights: bool = True) -> Taxonomy:
+def load_taxonomy(directory: str | os.PathLike[str] | None = None, *, with_weights: bool = True) -> Taxonomy:
     """The built-in taxonomy, with the cues, subtypes, signs and weights of `directory` added."""
     if directory is None:
         return _built_in()
-    directory = Path(directory)
+    directory = Path(directory).expanduser()
     if not directory.is_dir():
         raise InputError(f"{directory}: no such taxonomy folder")
     if not any(directory.glob("*.toml")) and not (directory / WEIGHTS_FILE).exists():

@@ -1,7 +1,7 @@
 fires:
   a voucher:
     steps: [[pay_bill, {voucher_id: v_3}, {ok: true}], [pay_bill, {voucher_id: v_3}, {error: voucher not found}]]
-    want: {subtype: after_delete, field: voucher_id, evidence_steps: [0], evidence: used up}
+    want: {subtype: after_delete, field: voucher_id, evidence_steps: [0], evidence: is gone now}
   an invitation:
     steps: [[accept_invite, {invite_id: iv_5}, {ok: true}], [decline_invite, {invite_id: iv_5}, {error: Not Found}]]
     want: {subtype: after_delete, evidence_steps: [0]}

@@ -8,7 +8,7 @@ from tracelens.classify.roles import CHANGES
 from tracelens.classify.rules.origin import is_unsupplied
 from tracelens.classify.rules.registry import MISSING, rule
 from tracelens.classify.suspects import Suspect, pointers
-from tracelens.classify.values import quote
+from tracelens.classify.values import as_text, mentions, quote
 from tracelens.taxonomy.words import name_words
 
 _DESTINATIONS = frozenset({"destination", "dest", "dst", "to", "new", "target"})
@@ -138,7 +138,7 @@ def used_up(case: Case) -> Finding | None:
             and max(kept, default=-1) <= user.index
             and not _names_new(user, suspect, case)
         ):
-            evidence = f"{suspect} was used up by step {user.index} ({user.tool})"
+            evidence = f"{suspect} was used by step {user.index} ({user.tool}), and is gone now"
             return Finding("after_delete", evidence, suspect.field, (user.index,), 0.85)
     return None
 
@@ -228,6 +228,13 @@ def _creates(creator: Action, suspect: Suspect, case: Case) -> bool:
         return creator.role != case.action.role and any(
             noun in case.message.text.lower() for noun in creator.role.nouns
         )
+    folder = suspect.value.rpartition("/")[0]
+    if (
+        folder
+        and "mkdir" in (creator.role.verb, creator.tool)
+        and mentions(as_text(creator.arguments), folder)
+    ):
+        return True
     if _names_new(creator, suspect, case):
         return not any(sighting.leaf for sighting in case.sightings(suspect))
     if any(use is creator for use in case.uses(suspect)) or case.sightings(suspect):

@@ -5,12 +5,13 @@ import re
 from tracelens.classify.attempts import repair_of
 from tracelens.classify.case import Case, Finding
 from tracelens.classify.history import Sighting
-from tracelens.classify.keys import is_placeholder, kind_of, looks_like_id
+from tracelens.classify.keys import is_name_key, is_placeholder, kind_of, looks_like_id
 from tracelens.classify.rules.registry import MISSING, rule
 from tracelens.classify.suspects import Suspect, pointers, values_of
 from tracelens.classify.values import quote
 from tracelens.taxonomy.words import name_words
 
+_QUERY_KEYS = ("q", "query", "filter", "jql", "expression", "pattern")
 _ADDRESSEES = frozenset(
     {"to", "cc", "bcc", "recipient", "recipients", "attendee", "attendees", "participants", "emails"}
 )
@@ -155,12 +156,16 @@ def supplied_id(case: Case) -> Finding | None:
 
 @rule("sole-argument", "unknown")
 def sole_argument(case: Case) -> Finding | None:
-    """The status blames the request, which holds nothing but one identifier.
+    """The status blames the request, which holds nothing but one identifier or one query.
 
     Fails: `track_parcel(reference="ZX81")`, answered "400 Bad Request"
     Works: asking the user to check the reference
     """
     targets = pointers(case.action, case.taxonomy)
+    leaves = case.action.leaves
+    if case.message.status in (400, 422) and len(leaves) == 1 and leaves[0].key in _QUERY_KEYS:
+        evidence = f"{leaves[0].field} {quote(leaves[0].value)} is all that the call holds, and {case.says}"
+        return Finding("syntax", evidence, leaves[0].field, certainty=0.65)
     if (
         case.message.status not in (400, 422)
         or len(case.action.leaves) != 1
@@ -236,7 +241,13 @@ def as_name(case: Case, suspect: Suspect, *, single_word: bool = False) -> Findi
         and not suspect.value.isupper()
         and case.history.user_gave(suspect.value, case.action)
     )
-    if takes_id and "@" not in suspect.value and (is_phrase or single_word or from_request):
+    names_new_thing = case.action.role.effect == "create" and suspect.key in ("id", "name")
+    if (
+        takes_id
+        and "@" not in suspect.value
+        and not names_new_thing
+        and (is_phrase or single_word or from_request)
+    ):
         return Finding(
             "name_as_id",
             f"{suspect} is a name or a description, not an identifier",
@@ -271,7 +282,7 @@ def _other_container(case: Case, suspect: Suspect, sighting: Sighting) -> str | 
         seen_in = {**sighting.action.arguments, **seen_in}
     aliases = case.taxonomy.signs["arguments.self_aliases"]
     for container in pointers(case.action, case.taxonomy):
-        there = seen_in.get(container.key)
+        there = None if is_name_key(container.key, case.taxonomy) else seen_in.get(container.key)
         if container.key != suspect.key and isinstance(there, str | int) and str(there) != container.value:
             if container.value in aliases and _is_primary(case, str(there)):
                 continue

@@ -58,7 +58,12 @@ def slot_taken(case: Case) -> Finding | None:
             return Finding("wrong_time", evidence, field, (look.index,), certainty)
     evidence = f"{asked} is taken, and no earlier step had looked at its availability"
     return Finding(
-        "missing_prerequisite", evidence, field, certainty=0.9, remedy="Look at availability before booking."
+        "missing_prerequisite",
+        evidence,
+        field,
+        certainty=0.9,
+        remedy="Look at availability before booking.",
+        prevention="lookup",
     )
 
 
@@ -102,6 +107,7 @@ def _shows_taken(look: Action, case: Case) -> float | None:
     clock_times = [
         leaf.value for leaf in case.action.leaves[:50] if re.fullmatch(r"\d\d?:\d\d", str(leaf.value))
     ]
+    clock_times += [span.start.strftime("%H:%M")] if span and span.start.hour else []
     if any(time in shown for time in clock_times):
         return 0.85
     # A schedule whose times cannot be compared counts as seen, unless it was empty.
