@@ -161,7 +161,7 @@ def _effect_of_words(words: tuple[str, ...], taxonomy: Taxonomy) -> tuple[Effect
     sure = [verb for verb in verbs if verb[1] not in signs["verbs.also_nouns"]]
     # `order_status` and `issue_list` look; `list_order_items` does too.
     if not sure and verbs and verbs[-1] == ("look", words[-1]) and verbs[0][0] != "look":
-        return verbs[-1] if words[0] not in ("set", "change") else verbs[0]
+        return verbs[-1] if words[0] not in ("set", "change", "new") else verbs[0]
     if not sure and len(words) > 1 and [verb for _, verb in verbs] == [words[-1]] and words[-1] in _THINGS:
         return "unknown", ""
     return (sure or verbs or [("unknown", "")])[0]

@@ -3,6 +3,7 @@
 import re
 from typing import Any, Literal
 
+from tracelens.classify.keys import looks_like_id
 from tracelens.classify.message import read_message
 from tracelens.classify.roles import CHANGES, Role
 from tracelens.classify.symptoms import Symptom, judged_words, read_symptom
@@ -90,9 +91,13 @@ def chance_of_failure(
         return None
     if re.match(_NOTHING_THERE, text) and symptom.name != "unauthenticated":
         # "No events" answers a search; "No event 7" refuses a change.
-        if role.effect not in CHANGES and (role.verb in _SEARCHES or not symptom.cued):
+        names_target = role.effect != "look" and any(
+            looks_like_id(value) and value in text for value in arguments.values()
+        )
+        refuses = role.effect in CHANGES or names_target
+        if not refuses and (role.verb in _SEARCHES or not symptom.cued):
             return None
-        leaning = "failed" if role.effect in CHANGES and leaning != "fine" else leaning
+        leaning = "failed" if refuses and leaning != "fine" else leaning
     if leaning == "neither" and (lead := re.match(r"[^.!\n]{5,60}[.!] ", text)):
         # "Hold placed. It cannot be collected today." has said that it worked.
         first = read_symptom(lead[0], None, taxonomy)
