@@ -133,3 +133,10 @@ def test_every_command_has_help_with_an_example_that_uses_its_own_options(path):
     _, found, example = description.partition("Arguments:")[0].partition(f"tracelens {' '.join(path)}")
     assert found
     assert [word for word in example.split() if word.startswith("--") and word not in options] == []
+
+
+def test_output_is_whole_in_an_ascii_locale(cli, write_traces, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    done = cli("classify", write_traces([episode(model="模型")]))
+    assert done.returncode == 0
+    assert "模型" in done.stdout

@@ -5,6 +5,7 @@ Command modules import the library inside their functions, so that `--help` load
 
 import atexit
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -35,6 +36,11 @@ def main() -> None:
     # exit, would take a tenth of its time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Whatever the locale, a file or pipe gets all the text, and a terminal what it can show.
+        sys.stdout.reconfigure(
+            encoding=sys.stdout.encoding if sys.stdout.isatty() else "utf-8", errors="replace"
+        )
     try:
         try:
             app(prog_name="tracelens")
