@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+import tracelens
 from tests.classify.episodes import NOT_FOUND, OK, diagnose, only_failure, table, tool
 
 MEANT = [("update_plot", {"plot_id": "p_1", "crop": "kale"})]
@@ -221,3 +222,12 @@ SHARED = {"$defs": {"amount": {"type": "number"}}, "properties": {"litres": {"$r
 def test_a_local_reference_is_followed_in_each_spelling(spec):
     failure = only_failure(("water", {"litres": [2]}, {"error": "Bad Request"}), tools=[spec])
     assert (failure.rule, failure.subtype, failure.field) == ("schema-violation", "wrong_type", "litres")
+
+
+def test_a_pattern_with_a_look_around_does_not_cost_the_rest_of_the_schema():
+    properties = {"code": {"type": "string", "pattern": "^(?!0)[0-9]+$"}}
+    tools = [{"name": "redeem", "input_schema": {"properties": properties, "required": ["code", "card"]}}]
+    step = {"tool_name": "redeem", "arguments": {"code": "12"}, "result": {"error": "Bad Request"}}
+    diagnosis = tracelens.diagnose({"steps": [step], "tools": tools})
+    assert diagnosis.warnings == ()
+    assert [(failure.subtype, failure.field) for failure in diagnosis.failures] == [("missing_field", "card")]

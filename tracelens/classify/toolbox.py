@@ -1,5 +1,6 @@
 """The tools on offer: their schemas, validators and roles."""
 
+import re
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -61,7 +62,10 @@ class Toolbox:
         try:
             # The linear-time engine, so that no user's pattern can backtrack.
             self._validators[name] = jsonschema_rs.validator_for(
-                schema, validate_formats=True, retriever=_refuse, pattern_options=jsonschema_rs.RegexOptions()
+                _without_look_arounds(schema),
+                validate_formats=True,
+                retriever=_refuse,
+                pattern_options=jsonschema_rs.RegexOptions(),
             )
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             return "it is invalid: " + shorten(str(error).partition("\n")[0], 120)
@@ -76,6 +80,19 @@ def toolbox_for(tools: list[dict[str, Any]] | None, taxonomy: Taxonomy) -> Toolb
 @lru_cache(maxsize=64)
 def _cached_toolbox(encoded: bytes, taxonomy: Taxonomy) -> Toolbox:
     return Toolbox([tool for tool in msgspec.json.decode(encoded) if isinstance(tool, dict)], taxonomy)
+
+
+def _without_look_arounds(node: Any) -> Any:
+    """The schema less the patterns that need backtracking, such as zod's for emails."""
+    if isinstance(node, list):
+        return [_without_look_arounds(child) for child in node]
+    if not isinstance(node, dict):
+        return node
+    return {
+        key: _without_look_arounds(child)
+        for key, child in node.items()
+        if not (key == "pattern" and isinstance(child, str) and re.search(r"\(\?<?[=!]|\\[1-9]", child))
+    }
 
 
 def _refuse(uri: str) -> Any:
