@@ -39,6 +39,7 @@ class Case:
         self.category = self.taxonomy.symptoms[self.symptom].category
         self._suspects: list[Suspect] | None = None
         self._faults: list[Fault] | None = None
+        self._misspellings: list[Fault] | None = None
         self._sightings: dict[str, list[Sighting]] = {}
         self._uses: dict[str, list[Action]] = {}
 
@@ -67,7 +68,9 @@ class Case:
 
     @property
     def misspellings(self) -> list[Fault]:
-        return spelling_faults(self.action, self.taxonomy)
+        if self._misspellings is None:
+            self._misspellings = spelling_faults(self.action, self.taxonomy)
+        return self._misspellings
 
     def sightings(self, suspect: Suspect) -> list[Sighting]:
         if suspect.value not in self._sightings:

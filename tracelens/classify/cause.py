@@ -56,9 +56,7 @@ def _patterns(failures: list[Failure], history: History, undone_tools: set[str])
     answer = (history.episode.answer or "")[:600].lower()
     shown: dict[Pattern, bool] = {
         "premature_stop": bool(undone_tools and undone_tools - {action.tool for action in history.actions}),
-        "false_completion": bool(
-            answer and _CLAIM.search(answer) and not _ADMISSION.search(answer) and not _only_asks(answer)
-        ),
+        "false_completion": _claims_success(answer),
         "loop": _loops(history),
         "cascade": any(failure.caused_by is not None for failure in failures),
         "skipped_lookup": any(map(_skipped_lookup, failures)),
@@ -66,11 +64,10 @@ def _patterns(failures: list[Failure], history: History, undone_tools: set[str])
     return tuple(pattern for pattern, present in shown.items() if present)
 
 
-def _only_asks(answer: str) -> bool:
-    """Whether every sentence that sounds like a claim is a question."""
-    return not any(
-        _CLAIM.search(sentence) for sentence in re.findall(r"[^.!?\n]+\??", answer) if sentence[-1] != "?"
-    )
+def _claims_success(answer: str) -> bool:
+    """Whether a sentence that is no question claims it, and none admits trouble."""
+    statements = (sentence for sentence in re.findall(r"[^.!?\n]+\??", answer) if sentence[-1] != "?")
+    return any(map(_CLAIM.search, statements)) and not _ADMISSION.search(answer)
 
 
 def _skipped_lookup(failure: Failure) -> bool:

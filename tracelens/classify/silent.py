@@ -86,7 +86,7 @@ class _Auditor:
             self._open[call.tool_name][id(call)] = call
             if len(expected) > NEARBY:
                 self._by_spelling[call.tool_name, as_text(call.arguments)].append(call)
-        self._met: dict[int, Call] = {}
+        self._met: set[int] = set()
         self._excused: set[int] = set()
         self._known_targets: dict[int, list[str]] = {}
 
@@ -95,7 +95,8 @@ class _Auditor:
         for action in self._changes:
             nearest = self._nearest(action)
             if nearest and not nearest[1]:
-                self._meet(action, nearest[0])
+                self._close(nearest[0])
+                self._met.add(action.index)
             else:
                 strays.append((action, nearest))
         strays = [(action, nearest) for action, nearest in strays if not self._is_harmless(action)]
@@ -144,9 +145,8 @@ class _Auditor:
             for call in islice(calls.values(), NEARBY)
         ]
 
-    def _meet(self, action: Action, call: Call) -> None:
+    def _close(self, call: Call) -> None:
         del self._open[call.tool_name][id(call)]
-        self._met[action.index] = call
 
     def _is_harmless(self, action: Action) -> bool:
         """Whether a change was later undone or overwritten by the right one, or only repeats it."""
@@ -216,8 +216,7 @@ class _Auditor:
                 evidence = f"{action.tool} on {quote(targets[0])} is a change that no expected call makes"
             return UNCALLED_FOR, Finding("wrong_tool", evidence, certainty=0.85)
         call, differences = nearest
-        self._meet(action, call)
-        del self._met[action.index]
+        self._close(call)
         follow_ups = self._follow_ups(action)
         standing = [difference for difference in differences if not self._put_right(difference, follow_ups)]
         if not standing:

@@ -33,7 +33,7 @@ for _module in _COMMAND_MODULES:
 
 def main() -> None:
     # Most of a short run is imports, which make objects that never die: collecting them, then and at
-    # exit, would take a tenth of its time.
+    # exit, is wasted work.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):

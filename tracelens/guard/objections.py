@@ -62,8 +62,6 @@ def _unknown_id(case: Case, target: Suspect) -> Finding | None:
     words = name_words(target.key)
     if words[-1:] not in (("id",), ("ids",), ("uuid",)) or case.accepted_uses(target):
         return None
-    if target.value.lower() in case.taxonomy.signs["arguments.self_aliases"]:
-        return None
     if _may_choose_id(case, target) and not is_placeholder(target.value):
         return None
     if (named := as_name(case, target)) and (

@@ -20,7 +20,7 @@ from tracelens.taxonomy.weights import BIAS, OK, Header, Weights, feature_value,
 
 FOLDS = 5
 _INVERSE_PENALTY = 50.0
-# Smaller weights change almost no answer, and would make the file twenty times as large.
+# Smaller weights change almost no answer, and would make the file far larger.
 _SMALLEST_WEIGHT = 0.3
 
 Floats = NDArray[np.float64]

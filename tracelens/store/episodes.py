@@ -1,6 +1,7 @@
 """Reading stored episodes back, and replacing what the classifier said about them."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -9,7 +10,7 @@ import msgspec
 
 from tracelens.store.connection import fetched_rows
 from tracelens.store.parts import Parts, scan_sql
-from tracelens.trace import Call, Episode, Step
+from tracelens.trace import Call, Episode, SharedTools, Step
 
 _JUDGED = "ambiguity ambiguity_inferred cause cause_evidence decisive_step patterns failure_count warnings"
 _EPISODES = """
@@ -27,7 +28,10 @@ def stored_episodes(
 ) -> Iterator[tuple[str, Episode]]:
     """Every episode, or the one with `key`, with all that the classifier reads."""
     which, parameters = ("true", []) if key is None else ("episode_key = ?", [key])
-    toolsets = dict(connection.execute("FROM toolsets").fetchall())
+    texts = dict(connection.execute("FROM toolsets").fetchall())
+    tools_of = lru_cache(maxsize=16)(
+        lambda toolset_key: toolset_key and SharedTools(_json(texts[toolset_key]))
+    )
     with connection.cursor() as episodes, connection.cursor() as steps:
         step_rows = fetched_rows(steps.execute(_STEPS.format(which=which), parameters))
         names = [
@@ -41,7 +45,7 @@ def stored_episodes(
                         Step(tool, _json(arguments), _json(result), *rest)
                         for tool, arguments, result, *rest in islice(step_rows, step_count)
                     ],
-                    tools=_json(toolsets.get(toolset_key)),
+                    tools=tools_of(toolset_key),
                     expected=expected and msgspec.json.decode(expected, type=list[Call]),
                     **dict(zip(names[4:], fields, strict=True)),
                 ),

@@ -43,6 +43,8 @@ def wrong_target_denied(case: Case) -> Finding | None:
     expected = [
         call for call in (case.history.episode.expected or ())[:200] if call.tool_name == case.action.tool
     ]
+    if not expected:
+        return None
     matcher = Matcher(case.history)
     targets = {suspect.field for suspect in pointers(case.action, case.taxonomy)}
     targets |= {
@@ -56,7 +58,7 @@ def wrong_target_denied(case: Case) -> Finding | None:
         ]
         for call in expected
     ]
-    if not wrong or not all(wrong):
+    if not all(wrong):
         return None
     difference = min(wrong, key=len)[0]
     sent, meant = quote(difference.sent), quote(difference.meant)

@@ -11,7 +11,7 @@ from tracelens.classify.values import mentions, quote
 from tracelens.taxonomy.words import name_words
 
 _NAME = re.compile(r"[A-Za-z_][\w.]{1,60}")
-_TIMES = ("datetime", "missing_offset", "timezone", "range")
+_TIMES = ("datetime", "missing_offset", "timezone")
 
 
 @rule("unparseable-arguments", *SCHEMA, "syntax", "unknown", "server_error", "program_failure")
@@ -121,7 +121,7 @@ def misspelled_value(case: Case) -> Finding | None:
         chosen = [] if wants_structure else named
     else:
         same = [fault for fault in named or faults if fault.subtype == case.symptom]
-        kin = [fault for fault in faults if fault.subtype in _TIMES[:3] and case.symptom in _TIMES[:3]]
+        kin = [fault for fault in faults if fault.subtype in _TIMES and case.symptom in _TIMES]
         chosen = same or (named if case.symptom != "range" else []) or kin
     return _finding(chosen[0], 0.97) if chosen else None
 

@@ -161,22 +161,17 @@ def sole_argument(case: Case) -> Finding | None:
     Fails: `track_parcel(reference="ZX81")`, answered "400 Bad Request"
     Works: asking the user to check the reference
     """
-    targets = pointers(case.action, case.taxonomy)
-    leaves = case.action.leaves
-    if case.message.status in (400, 422) and len(leaves) == 1 and leaves[0].key in _QUERY_KEYS:
-        evidence = f"{leaves[0].field} {quote(leaves[0].value)} is all that the call holds, and {case.says}"
-        return Finding("syntax", evidence, leaves[0].field, certainty=0.65)
-    if (
-        case.message.status not in (400, 422)
-        or len(case.action.leaves) != 1
-        or not targets
-        or case.accepted_uses(targets[0])
-    ):
+    if case.message.status not in (400, 422) or len(case.action.leaves) != 1:
         return None
-    subtype = "invented_id" if is_unsupplied(case, targets[0]) else "not_found"
-    return Finding(
-        subtype, f"{targets[0]} is all that the call holds, and {case.says}", targets[0].field, certainty=0.55
-    )
+    [leaf] = case.action.leaves
+    fact = f"is all that the call holds, and {case.says}"
+    if leaf.key in _QUERY_KEYS:
+        return Finding("syntax", f"{leaf.field} {quote(leaf.value)} {fact}", leaf.field, certainty=0.65)
+    for target in pointers(case.action, case.taxonomy):
+        if not case.accepted_uses(target):
+            subtype = "invented_id" if is_unsupplied(case, target) else "not_found"
+            return Finding(subtype, f"{target} {fact}", target.field, certainty=0.55)
+    return None
 
 
 def is_unsupplied(case: Case, suspect: Suspect) -> bool:

@@ -7,7 +7,7 @@ from tracelens.classify.attempts import change_between, repair_of
 from tracelens.classify.case import Case, Finding
 from tracelens.classify.roles import CHANGES
 from tracelens.classify.rules.registry import rule
-from tracelens.classify.times import span_of
+from tracelens.classify.times import Span, span_of
 from tracelens.classify.values import quote
 from tracelens.taxonomy.words import name_words
 
@@ -53,7 +53,9 @@ def slot_taken(case: Case) -> Finding | None:
         else (None, "the slot")
     )
     for look in case.history.before(case.action, "look") + case.history.before(case.action, "unknown"):
-        if not (look.refusal or look.sent_with(case.action)) and (certainty := _shows_taken(look, case)):
+        if not (look.refusal or look.sent_with(case.action)) and (
+            certainty := _shows_taken(look, span, case)
+        ):
             evidence = f"{asked} is taken, as the result of step {look.index} ({look.tool}) had shown"
             return Finding("wrong_time", evidence, field, (look.index,), certainty)
     evidence = f"{asked} is taken, and no earlier step had looked at its availability"
@@ -93,10 +95,9 @@ def state_changed_earlier(case: Case) -> Finding | None:
     return None
 
 
-def _shows_taken(look: Action, case: Case) -> float | None:
+def _shows_taken(look: Action, span: Span | None, case: Case) -> float | None:
     """How surely a look-up showed that the time of the call is taken."""
     busy = case.history.intervals(look)
-    span = span_of(case.action.leaves)
     if span and any(map(span.overlaps, busy)):
         return 0.92
     words, shown = name_words(look.tool), case.history.result_text(look)
