@@ -73,7 +73,7 @@ def read_symptom(
     text: str, status: int | None, taxonomy: Taxonomy, unlikely: frozenset[str] = frozenset()
 ) -> Symptom:
     """`unlikely` are the symptoms that the call itself speaks against."""
-    return _symptom_of_words(judged_words(text), status, taxonomy, unlikely)
+    return _symptom_of_words(judged_words(text, taxonomy.codes), status, taxonomy, unlikely)
 
 
 def first_of_several(reported: list[Symptom], taxonomy: Taxonomy) -> Symptom | None:
@@ -86,8 +86,8 @@ def first_of_several(reported: list[Symptom], taxonomy: Taxonomy) -> Symptom | N
 
 
 @lru_cache(maxsize=4096)
-def judged_words(text: str) -> tuple[str, ...]:
-    return message_words(text)[:_MOST_WORDS]
+def judged_words(text: str, codes: frozenset[str] = frozenset()) -> tuple[str, ...]:
+    return message_words(text, codes)[:_MOST_WORDS]
 
 
 def says_only_a_status(words: tuple[str, ...]) -> bool:

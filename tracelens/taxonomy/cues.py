@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tracelens.taxonomy.words import NUMBER, STOP, message_words
+from tracelens.taxonomy.words import NUMBER, STOP, codes_in, message_words
 
 _LONGEST_GAP = 6
 
@@ -53,10 +53,10 @@ def _choices(part: str) -> list[frozenset[str]]:
     if part == NUMBER:
         return [frozenset({NUMBER})]
     if "|" not in part:
-        return [frozenset({word}) for word in message_words(part)]
+        return [frozenset({word}) for word in message_words(part, codes_in(part))]
     if part.isascii() and part.islower() and part.replace("|", "").isalpha():
         return [frozenset(part.split("|"))]
-    options = [message_words(option) for option in part.split("|")]
+    options = [message_words(option, codes_in(option)) for option in part.split("|")]
     if any(len(option) != 1 for option in options):
         raise ValueError(f"each choice in {part!r} must be one word")
     return [frozenset(option[0] for option in options)]

@@ -15,6 +15,7 @@ from tracelens.diagnosis import CATEGORIES, Blame, Category, Prevention
 from tracelens.errors import InputError, unknown_name
 from tracelens.taxonomy.cues import Cue, CueIndex, parse_cue
 from tracelens.taxonomy.weights import Weights
+from tracelens.taxonomy.words import codes_in
 
 _PACKAGED = Path(__file__).parent / "data"
 DATA_DIRECTORY = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "taxonomy"
@@ -69,6 +70,12 @@ class Taxonomy:
     @cached_property
     def cue_index(self) -> CueIndex:
         return CueIndex(self.cues)
+
+    @cached_property
+    def codes(self) -> frozenset[str]:
+        """The error codes that a user's cues name. A message keeps these, unlike its other numbers."""
+        words = (word for cue in self.cues if cue.from_user for term in cue.terms for word in term.words)
+        return codes_in(" ".join(words))
 
     @cached_property
     def concepts(self) -> dict[str, list[str]]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Container
 from functools import lru_cache
 
 NUMBER = "#"
@@ -17,10 +18,10 @@ _ARTICLES = frozenset({"a", "an", "the"})
 _TELLING_NUMBER = re.compile(r"0|[245]\d\d|rfc\d+|iso\d+|32\d\d\d")
 
 
-def message_words(text: str) -> tuple[str, ...]:
+def message_words(text: str, codes: Container[str] = ()) -> tuple[str, ...]:
     """Lower-case words without articles or accents.
 
-    Ids and numbers become `#`, and the end of a sentence `.`.
+    Ids and numbers other than `codes` become `#`, and the end of a sentence `.`.
     """
     lowered = _CAMEL_BOUNDARY.sub(" ", text).lower()
     if not lowered.isascii():
@@ -35,8 +36,14 @@ def message_words(text: str) -> tuple[str, ...]:
         elif word in ".;\n":
             words.append(STOP)
         else:
-            words.append(word if _TELLING_NUMBER.fullmatch(word) else NUMBER)
+            words.append(word if word in codes or _TELLING_NUMBER.fullmatch(word) else NUMBER)
     return tuple(words)
+
+
+def codes_in(phrase: str) -> frozenset[str]:
+    """The words with a digit in them, such as the error code `e1042`."""
+    words = _WORD.findall(_CAMEL_BOUNDARY.sub(" ", phrase).lower())
+    return frozenset(word for word in words if any(map(str.isdigit, word)))
 
 
 @lru_cache(maxsize=8192)
