@@ -62,17 +62,27 @@ def read_call(index: int, step: Step, toolbox: Toolbox) -> Action:
     return Action(index, step, tool, arguments, role)
 
 
-def read_action(index: int, step: Step, toolbox: Toolbox, following: Step | None = None) -> Action:
-    action = read_call(index, step, toolbox)
-    if step.ok is False or could_be_failure(step.result):
-        verdict = Judge(step, following, action.role, action.arguments, toolbox.taxonomy).verdict()
-        if step.ok is False:
-            verdict = Verdict(step.result if verdict is None or verdict.by_model else verdict.source)
-        if verdict:
-            refusal = refusal_of(action, verdict, toolbox)
-            excused = refusal.symptom.decided_by == "user" and not refusal.symptom.failure_chance
-            action.refusal = None if excused else refusal
-    return action
+def read_actions(steps: list[Step], toolbox: Toolbox, first_index: int = 0) -> list[Action]:
+    """The steps' calls, each with its refusal if it met one."""
+    actions = []
+    for at, step in enumerate(steps):
+        action = read_call(first_index + at, step, toolbox)
+        if step.ok is False or could_be_failure(step.result):
+            action.refusal = _refusal(action, steps[at + 1] if at + 1 < len(steps) else None, toolbox)
+        actions.append(action)
+    return actions
+
+
+def _refusal(action: Action, following: Step | None, toolbox: Toolbox) -> Refusal | None:
+    step = action.step
+    verdict = Judge(step, following, action.role, action.arguments, toolbox.taxonomy).verdict()
+    if step.ok is False:
+        verdict = Verdict(step.result if verdict is None or verdict.by_model else verdict.source)
+    if verdict is None:
+        return None
+    refusal = refusal_of(action, verdict, toolbox)
+    excused = refusal.symptom.decided_by == "user" and not refusal.symptom.failure_chance
+    return None if excused else refusal
 
 
 def refusal_of(action: Action, verdict: Verdict, toolbox: Toolbox) -> Refusal:

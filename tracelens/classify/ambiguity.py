@@ -5,12 +5,14 @@ This runs on every episode, so it searches texts and parses no result.
 """
 
 import re
+from operator import attrgetter
 from typing import Any
 
 from tracelens.classify.history import History
 from tracelens.classify.keys import kind_of
 from tracelens.classify.roles import CHANGES
 from tracelens.classify.values import as_text
+from tracelens.taxonomy import Taxonomy
 from tracelens.trace import AMBIGUITY_LEVELS, Ambiguity
 
 _EXPLICIT, _NAMED, _DESCRIBED, _INDIRECT = range(4)
@@ -20,7 +22,9 @@ _LONGEST_TEXT = 20_000
 _RECORD_REACH = 300
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _RELATIVE_DAYS = ("day ", "day,", "day.", "day?", "tomorrow", "tonight", "morning", "noon", "evening")
-_PROPER_NAME = re.compile(r'"([^"\n]{2,60})"| ([A-Z][a-z]{1,20}(?: [A-Z][a-z]{1,20}){1,3})')
+_QUOTED_NAME = re.compile(r'"([^"\n]{2,60})"')
+_PROPER_NAME = re.compile(r" ([A-Z][a-z]{1,20}(?: [A-Z][a-z]{1,20}){1,3})")
+_user_turn = attrgetter("user")
 
 
 def estimate_ambiguity(history: History) -> Ambiguity | None:
@@ -29,14 +33,13 @@ def estimate_ambiguity(history: History) -> Ambiguity | None:
     if not episode.prompt:
         return None
     identifiers: list[str] = []
-    times: list[str] = []
+    days: set[str] = set()
     calls = _telling_calls(history)
-    for arguments in calls:
-        _collect(arguments, identifiers, times, history, depth=0)
-    if not identifiers and not times:
+    _collect(calls, identifiers, days, history.taxonomy, deeper=True)
+    if not identifiers and not days:
         return None
-    request = "\n".join([episode.prompt, *[step.user for step in episode.steps if step.user]])[:_LONGEST_TEXT]
-    level = _level_of_times(times, request) if times else _EXPLICIT
+    request = "\n".join([episode.prompt, *filter(None, map(_user_turn, episode.steps))])[:_LONGEST_TEXT]
+    level = _level_of_days(days, request) if days else _EXPLICIT
     sought = [value for value in identifiers if value not in request and value not in (episode.system or "")]
     if sought and level < _INDIRECT:
         level = max(level, _level_of_identifiers(sought, identifiers, calls, request, history))
@@ -45,43 +48,50 @@ def estimate_ambiguity(history: History) -> Ambiguity | None:
 
 def _telling_calls(history: History) -> list[Any]:
     """The arguments of the expected changes; else of the changes that were tried; else of the last call."""
-    role = history.toolbox.role
-    expected = history.episode.expected or ()
-    calls = [call.arguments for call in expected if role(call.tool_name).effect in CHANGES]
+    calls = []
+    for call in history.episode.expected or ():
+        if history.toolbox.role(call.tool_name).effect in CHANGES:
+            calls.append(call.arguments)
     calls = calls or [action.arguments for action in history.actions if action.role.effect in CHANGES]
     return calls[:_MOST_CALLS] or [action.arguments for action in history.actions[-1:]]
 
 
-def _collect(arguments: Any, identifiers: list[str], times: list[str], history: History, depth: int) -> None:
-    if type(arguments) is not dict:
-        return
-    aliases = history.taxonomy.signs["arguments.self_aliases"]
-    for key, value in arguments.items():
-        if type(value) is str:
-            kind = kind_of(key, history.taxonomy)
-            if kind == "time" and value[4:5] == "-" and value[5:7].isdecimal():
-                times.append(value)
-            elif (kind == "identifier" or "@" in value) and " " not in value and value not in aliases:
-                identifiers.append(value)
-        elif depth == 0 and value:
-            _collect(value[0] if type(value) is list else value, identifiers, times, history, 1)
+def _collect(
+    objects: list[Any], identifiers: list[str], days: set[str], taxonomy: Taxonomy, *, deeper: bool
+) -> None:
+    """Add what the objects hold at their top level and, if `deeper`, one level down."""
+    aliases = taxonomy.signs["arguments.self_aliases"]
+    inner = []
+    for members in objects:
+        for key, value in members.items() if type(members) is dict else ():
+            if type(value) is str:
+                kind = kind_of(key, taxonomy)
+                if kind == "time" and value[4:5] == "-" and value[5:7].isdecimal():
+                    days.add(value[:10])
+                elif (kind == "identifier" or "@" in value) and " " not in value and value not in aliases:
+                    identifiers.append(value)
+            elif deeper and value:
+                inner.append(value[0] if type(value) is list else value)
+    if inner:
+        _collect(inner, identifiers, days, taxonomy, deeper=False)
 
 
-def _level_of_times(times: list[str], request: str) -> int:
+def _level_of_days(days: set[str], request: str) -> int:
     """The best given time counts: an end follows from a start and a duration."""
-    days = {time[:10] for time in times}
-    if any(day in request for day in days):
+    if any(map(request.__contains__, days)):
         return _EXPLICIT
     lowered = f"{request.lower()} "
-    if any(_MONTHS[(int(day[5:7]) - 1) % 12] in lowered and day[8:].lstrip("0") in lowered for day in days):
-        return _NAMED
-    return _DESCRIBED if any(word in lowered for word in _RELATIVE_DAYS) else _INDIRECT
+    for day in days:
+        if _MONTHS[(int(day[5:7]) - 1) % 12] in lowered and day[8:].lstrip("0") in lowered:
+            return _NAMED
+    return _DESCRIBED if any(map(lowered.__contains__, _RELATIVE_DAYS)) else _INDIRECT
 
 
 def _level_of_identifiers(
     sought: list[str], needed: list[str], calls: list[Any], request: str, history: History
 ) -> int:
-    names = {quoted or bare for quoted, bare in _PROPER_NAME.findall(request)}
+    parts = _QUOTED_NAME.split(request) if '"' in request else [request]
+    names = {*parts[1::2], *_PROPER_NAME.findall("\n".join(parts[::2]))}
     if not names:
         return _DESCRIBED
     results = "\n".join(

@@ -1,42 +1,45 @@
 """Telling whether a later call is another attempt at the job of a failed one."""
 
-from collections.abc import Iterator
-
 from tracelens.classify.actions import Action
 from tracelens.classify.history import History
 from tracelens.classify.keys import POINTERS, kind_of
 from tracelens.classify.roles import CHANGES
 
+_TARGETS = (*POINTERS, "name")
 
-def later_attempts(action: Action, history: History, field: str | None = None) -> Iterator[Action]:
-    """The calls that try the same job again. `field`, the argument at fault, may differ in them."""
+
+def next_attempt(action: Action, history: History, field: str | None = None) -> Action | None:
+    """The first call that tries the same job again. `field`, the argument at fault, may differ in it."""
     for other in history.after(action, f"tool:{action.tool}"):
-        if not other.sent_with(action) and same_job(action, other, history, field):
-            yield other
+        if same_job(action, other, history, field):
+            return other
+    return None
 
 
 def repair_of(action: Action, history: History, field: str | None = None) -> Action | None:
     """The first later attempt that was accepted."""
-    return next((other for other in later_attempts(action, history, field) if other.refusal is None), None)
+    for other in history.after(action, f"tool:{action.tool}"):
+        if other.refusal is None and same_job(action, other, history, field):
+            return other
+    return None
 
 
 def same_job(failed: Action, other: Action, history: History, field: str | None) -> bool:
-    """Whether two calls aim at the same things, apart from the argument at fault."""
+    """Whether a call of a later turn aims at the same things, apart from the argument at fault."""
+    if other.sent_with(failed):
+        return False
     if not (isinstance(failed.arguments, dict) and isinstance(other.arguments, dict)):
         return True
-    at_fault = (field or "").partition(".")[0].partition("[")[0]
-    shared = [key for key in failed.arguments if key in other.arguments and key != at_fault]
-    moved = [
-        key
-        for key in shared
-        if failed.arguments[key] != other.arguments[key]
-        and kind_of(str(key), history.taxonomy) in (*POINTERS, "name")
-    ]
     if failed.role.generic and failed.role != other.role:
         return False
+    at_fault = field.partition(".")[0].partition("[")[0] if field else ""
+    moved = 0
+    for key, value in failed.arguments.items():
+        if key != at_fault and other.arguments.get(key, value) != value:
+            moved += kind_of(str(key), history.taxonomy) in _TARGETS
     # With no argument known to be at fault, the one target that changed may be the repair.
     return not moved or (
-        field is None and len(moved) == 1 and failed.refusal is not None and failed.refusal.symptom.vague
+        field is None and moved == 1 and failed.refusal is not None and failed.refusal.symptom.vague
     )
 
 

@@ -3,11 +3,12 @@
 from msgspec import Struct
 
 from tracelens.classify.actions import Action, Refusal
+from tracelens.classify.attempts import repair_of
 from tracelens.classify.history import History, Sighting
 from tracelens.classify.keys import POINTERS, kind_of
 from tracelens.classify.shape import Fault, shape_faults
 from tracelens.classify.spelling import spelling_faults
-from tracelens.classify.suspects import Suspect, suspects
+from tracelens.classify.suspects import Suspect, pointers, suspects
 from tracelens.classify.symptoms import UNKNOWN
 from tracelens.classify.values import mentions, shorten
 from tracelens.diagnosis import Prevention
@@ -27,21 +28,30 @@ class Finding(Struct, gc=False):
 
 
 class Case:
-    def __init__(self, action: Action, refusal: Refusal, history: History, *, unread: bool = False) -> None:
-        """With `unread`, the case is put as if the message gave no reason."""
+    """Each fact is worked out when a rule first asks for it."""
+
+    def __init__(self, action: Action, refusal: Refusal, history: History) -> None:
         self.action = action
         self.history = history
         self.taxonomy = history.taxonomy
         self.message = refusal.message
-        self.symptom = UNKNOWN if unread else refusal.symptom.name
-        self.unread = unread
-        self.vague = unread or refusal.symptom.vague
+        self.symptom = refusal.symptom.name
+        self.unread = False
+        self.vague = refusal.symptom.vague
         self.category = self.taxonomy.symptoms[self.symptom].category
         self._suspects: list[Suspect] | None = None
+        self._pointers: list[Suspect] | None = None
         self._faults: list[Fault] | None = None
         self._misspellings: list[Fault] | None = None
         self._sightings: dict[str, list[Sighting]] = {}
         self._uses: dict[str, list[Action]] = {}
+        self._accepted_uses: dict[str, list[Action]] = {}
+        self._repairs: dict[str | None, Action | None] = {}
+
+    def disregard_wording(self) -> None:
+        """From now on, put the case as if the message gave no reason."""
+        self.symptom, self.category = UNKNOWN, self.taxonomy.symptoms[UNKNOWN].category
+        self.unread = self.vague = True
 
     @property
     def says(self) -> str:
@@ -58,6 +68,13 @@ class Case:
         if self._suspects is None:
             self._suspects = suspects(self.action, self.message.text, self.taxonomy)
         return self._suspects
+
+    @property
+    def pointers(self) -> list[Suspect]:
+        """All the identifiers and references in the call."""
+        if self._pointers is None:
+            self._pointers = pointers(self.action, self.taxonomy)
+        return self._pointers
 
     @property
     def faults(self) -> list[Fault]:
@@ -84,7 +101,17 @@ class Case:
 
     def accepted_uses(self, suspect: Suspect) -> list[Action]:
         """The earlier calls with this value that worked."""
-        return [use for use in self.uses(suspect) if use.index < self.action.index and use.refusal is None]
+        if suspect.value not in self._accepted_uses:
+            self._accepted_uses[suspect.value] = [
+                use for use in self.uses(suspect) if use.index < self.action.index and use.refusal is None
+            ]
+        return self._accepted_uses[suspect.value]
+
+    def repair(self, field: str | None = None) -> Action | None:
+        """The first later attempt that was accepted. `field`, the argument at fault, may differ in it."""
+        if field not in self._repairs:
+            self._repairs[field] = repair_of(self.action, self.history, field)
+        return self._repairs[field]
 
     def names(self, field: str, value: object = None) -> bool:
         """Whether the message names a field, in any spelling, or quotes its value."""

@@ -6,7 +6,7 @@ from tracelens.classify.history import History
 from tracelens.classify.roles import CHANGES
 from tracelens.classify.values import listed
 from tracelens.diagnosis import Diagnosis, Failure, Pattern
-from tracelens.trace import Call
+from tracelens.trace import Call, Step
 
 _LOOP_LENGTH = 3
 _CLAIM = re.compile(
@@ -21,10 +21,7 @@ _ADMISSION = re.compile(r"\b(?:not|cannot|unable|sorry|unfortunately|failed|erro
 def explain_episode(diagnosis: Diagnosis, history: History, undone: list[Call]) -> None:
     """Fill in the cause of an episode that failed. `undone` are the expected changes that were not made."""
     undone_tools = {call.tool_name for call in undone}
-    standing = [failure for failure in diagnosis.failures if failure.repaired_at is None]
-    decisive = next((failure for failure in standing if _mattered(failure, history, undone_tools)), None)
-    if decisive is None and not undone and history.episode.expected is None:
-        decisive = next(iter(standing), None)
+    decisive = _decisive(diagnosis.failures, history, undone_tools)
     if decisive:
         diagnosis.cause, diagnosis.decisive_step = decisive.category, decisive.step_index
         diagnosis.cause_evidence = decisive.evidence
@@ -39,29 +36,43 @@ def explain_episode(diagnosis: Diagnosis, history: History, undone: list[Call]) 
     diagnosis.patterns = _patterns(diagnosis.failures, history, undone_tools)
 
 
+def _decisive(failures: list[Failure], history: History, undone_tools: set[str]) -> Failure | None:
+    first_standing = None
+    for failure in failures:
+        if failure.repaired_at is None:
+            if _mattered(failure, history, undone_tools):
+                return failure
+            first_standing = first_standing or failure
+    return first_standing if history.episode.expected is None else None
+
+
 def _mattered(failure: Failure, history: History, undone_tools: set[str]) -> bool:
     """A failure that was not repaired is still made good if the agent did without that call."""
     if failure.silent or failure.tool_name in undone_tools:
         return True
     if history.episode.expected is None:
         return failure.recovery != "switched" or history.actions[failure.step_index].role.effect in CHANGES
-    went_on = any(
+    if not undone_tools or failure.recovery == "switched":
+        return False
+    return not any(
         action.refusal is None and action.role.effect in CHANGES
         for action in history.actions[failure.step_index : failure.step_index + 200]
     )
-    return bool(undone_tools) and not went_on and failure.recovery != "switched"
 
 
 def _patterns(failures: list[Failure], history: History, undone_tools: set[str]) -> tuple[Pattern, ...]:
-    answer = (history.episode.answer or "")[:600].lower()
-    shown: dict[Pattern, bool] = {
-        "premature_stop": bool(undone_tools and undone_tools - {action.tool for action in history.actions}),
-        "false_completion": _claims_success(answer),
-        "loop": _loops(history),
-        "cascade": any(failure.caused_by is not None for failure in failures),
-        "skipped_lookup": any(map(_skipped_lookup, failures)),
-    }
-    return tuple(pattern for pattern, present in shown.items() if present)
+    patterns: list[Pattern] = []
+    if undone_tools and undone_tools - {action.tool for action in history.actions}:
+        patterns.append("premature_stop")
+    if (answer := history.episode.answer) and _claims_success(answer[:600].lower()):
+        patterns.append("false_completion")
+    if _loops(history.episode.steps):
+        patterns.append("loop")
+    if any(map(_follows_another, failures)):
+        patterns.append("cascade")
+    if any(map(_skipped_lookup, failures)):
+        patterns.append("skipped_lookup")
+    return tuple(patterns)
 
 
 def _claims_success(answer: str) -> bool:
@@ -70,14 +81,18 @@ def _claims_success(answer: str) -> bool:
     return any(map(_CLAIM.search, statements)) and not _ADMISSION.search(answer)
 
 
+def _follows_another(failure: Failure) -> bool:
+    return failure.caused_by is not None
+
+
 def _skipped_lookup(failure: Failure) -> bool:
-    looked_first = any(step < failure.step_index for step in failure.evidence_steps)
-    return failure.subtype in ("name_as_id", "invented_id") and not looked_first
+    return failure.subtype in ("name_as_id", "invented_id") and not any(
+        step < failure.step_index for step in failure.evidence_steps
+    )
 
 
-def _loops(history: History) -> bool:
+def _loops(steps: list[Step]) -> bool:
     """Whether one call, with one result, comes three times within six steps."""
-    steps = history.episode.steps
     results = [step.result for step in steps]
     for index in range(len(steps) - _LOOP_LENGTH + 1):
         end = index + 2 * _LOOP_LENGTH

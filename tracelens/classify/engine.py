@@ -1,11 +1,11 @@
 """From an episode to its diagnosis."""
 
 from collections.abc import Mapping
-from itertools import count, repeat
+from operator import attrgetter
 
 from msgspec import Struct
 
-from tracelens.classify.actions import read_action, refusal_of
+from tracelens.classify.actions import read_actions, refusal_of
 from tracelens.classify.ambiguity import estimate_ambiguity
 from tracelens.classify.case import Finding
 from tracelens.classify.cause import explain_episode
@@ -21,6 +21,7 @@ from tracelens.taxonomy import Subtype, Taxonomy, load_taxonomy
 from tracelens.trace import Call, Episode
 
 USER_CORRECTION = "user-correction"
+_position = attrgetter("step_index")
 
 
 class Correction(Struct, frozen=True):
@@ -35,32 +36,34 @@ class Correction(Struct, frozen=True):
 def diagnose(
     episode: Episode, taxonomy: Taxonomy | None = None, corrections: Mapping[int, Correction] | None = None
 ) -> Diagnosis:
-    toolbox = toolbox_for(episode.tools, taxonomy or load_taxonomy())
-    actions = list(map(read_action, count(), episode.steps, repeat(toolbox), [*episode.steps[1:], None]))
-    history = History(episode, actions, toolbox)
-    for index, correction in (corrections or {}).items():
+    taxonomy = taxonomy or load_taxonomy()
+    toolbox = toolbox_for(episode.tools, taxonomy)
+    actions = read_actions(episode.steps, toolbox)
+    history = History(episode, actions, toolbox, taxonomy)
+    for index, correction in corrections.items() if corrections else ():
         if correction.subtype is None:
             actions[index].refusal = None
     warnings = list(toolbox.warnings)
-    failures = [explain_refusal(action, history, warnings) for action in actions if action.refusal]
+    failures = []
+    for action in actions:
+        if action.refusal:
+            failures.append(explain_refusal(action, history, warnings))
     undone: list[Call] = []
     # A verifier that passed the episode outranks the expected calls, which show only one right way.
     if episode.expected is not None and not episode.success:
         audit = audit_changes(history)
         undone = audit.undone
-        failures += [
-            failure_of(action, rule, found, toolbox.taxonomy.subtypes[found.subtype], silent=True)
-            for action, rule, found in audit.findings
-        ]
+        for action, rule, found in audit.findings:
+            failures.append(failure_of(action, rule, found, taxonomy.subtypes[found.subtype], silent=True))
     if corrections:
         failures = _corrected(failures, corrections, history)
     if failures:
-        failures.sort(key=lambda failure: failure.step_index)
+        failures.sort(key=_position)
         trace_recovery(failures, history)
         _judge_tool_choice(failures, history)
-    diagnosis = Diagnosis(
-        failures=failures, ambiguity=episode.ambiguity, warnings=tuple(dict.fromkeys(warnings))
-    )
+    diagnosis = Diagnosis(failures=failures, ambiguity=episode.ambiguity)
+    if warnings:
+        diagnosis.warnings = tuple(dict.fromkeys(warnings))
     if episode.ambiguity is None:
         diagnosis.ambiguity = estimate_ambiguity(history)
         diagnosis.ambiguity_inferred = diagnosis.ambiguity is not None

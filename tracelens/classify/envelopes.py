@@ -56,7 +56,7 @@ def could_be_failure(result: Any) -> bool:
     if type(result) is not str:
         if isinstance(result, dict):
             return len(result) <= 4 or not SIGNALS.isdisjoint(result) or dict in map(type, result.values())
-        return isinstance(result, list | tuple) and bool(result)
+        return isinstance(result, (list, tuple)) and bool(result)
     opening = result[:3]
     if opening[:2] == '{"':
         try:
@@ -95,7 +95,7 @@ def is_error_state(status: str) -> bool:
 
 
 def is_http_error(item: Any) -> bool:
-    digits = str(item)[:4].rstrip() if isinstance(item, int | str) else ""
+    digits = str(item)[:4].rstrip() if isinstance(item, (int, str)) else ""
     return len(digits) == 3 and digits.isdecimal() and digits[0] in "45"
 
 

@@ -1,6 +1,6 @@
 """From a refused call to its `Failure`: running the rules, and weighing how sure their finding is."""
 
-from tracelens.classify.actions import Action, judged_text, read_action, refusal_of
+from tracelens.classify.actions import Action, judged_text, read_actions, refusal_of
 from tracelens.classify.case import Case, Finding
 from tracelens.classify.history import History
 from tracelens.classify.outcome import Verdict
@@ -19,7 +19,7 @@ _MARGIN = 0.25
 def wording_of(episode: Episode, index: int, taxonomy: Taxonomy) -> str:
     """The text by which a step's result is judged, to train on."""
     toolbox = toolbox_for(episode.tools, taxonomy)
-    action = read_action(index, episode.steps[index], toolbox)
+    [action] = read_actions([episode.steps[index]], toolbox, index)
     refusal = action.refusal or refusal_of(action, Verdict(action.step.result), toolbox)
     return judged_text(action, refusal.message)
 
@@ -39,7 +39,8 @@ def explain_refusal(action: Action, history: History, warnings: list[str]) -> Fa
         and refusal.symptom.decided_by == "model"
     ):
         # The wording settles little, so see what the schema and the history say without it.
-        blind_rule, blind = _first_finding(Case(action, refusal, history, unread=True), warnings)
+        case.disregard_wording()
+        blind_rule, blind = _first_finding(case, warnings)
         if (blind.certainty or 0) > refusal.symptom.confidence + _MARGIN:
             rule, finding = blind_rule, blind
     failure = failure_of(action, rule, finding, history.taxonomy.subtypes[finding.subtype])
@@ -91,19 +92,19 @@ def failure_of(
 
 
 def _secondary(case: Case, failure: Failure, symptoms: tuple[str, ...]) -> tuple[str, ...]:
-    subtypes = case.taxonomy.subtypes
+    reported = symptoms if failure.category in ("schema", "format") or case.message.items else ()
+    if not reported and not case.faults:
+        return ()
     found = [
-        (subtypes[fault.subtype], fault.evidence)
+        (case.taxonomy.subtypes[fault.subtype], fault.evidence)
         for fault in case.faults
         if fault.certain and fault.field != failure.field
     ]
-    if failure.category in ("schema", "format") or case.message.items:
-        reported = (case.taxonomy.symptoms[name] for name in symptoms)
-        found += [
-            (subtype, "the message reports this too")
-            for subtype in reported
-            if subtype.category != failure.category
-        ]
+    found += [
+        (subtype, "the message reports this too")
+        for name in reported
+        if (subtype := case.taxonomy.symptoms[name]).category != failure.category
+    ]
     return tuple(
         f"{subtype.category}.{subtype.name}: {evidence}" for subtype, evidence in found[:_MOST_SECONDARY]
     )

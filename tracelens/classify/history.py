@@ -2,9 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from operator import attrgetter
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from tracelens.classify.actions import Action
 from tracelens.classify.keys import is_name_key, kind_of, nouns_of
@@ -13,10 +14,12 @@ from tracelens.classify.search import TextSearch
 from tracelens.classify.times import Interval, intervals_in
 from tracelens.classify.toolbox import Toolbox
 from tracelens.classify.values import Leaf, as_text, leaves, mentions
+from tracelens.taxonomy import Taxonomy
 from tracelens.trace import Episode
 
 NEARBY = 25
 """How many calls of one kind are searched on either side, so that long episodes take linear time."""
+_position = attrgetter("index")
 
 
 class Sighting(Struct, gc=False):
@@ -27,36 +30,36 @@ class Sighting(Struct, gc=False):
     """None where it is only part of a text."""
 
 
-class History:
+class History(Struct, gc=False):
     """The steps of one episode. Indexes are built on first use, and follow `actions` as it grows."""
 
-    def __init__(self, episode: Episode, actions: list[Action], toolbox: Toolbox) -> None:
-        self.episode = episode
-        self.actions = actions
-        self.toolbox = toolbox
-        self.taxonomy = toolbox.taxonomy
-        self._said = TextSearch()
-        self._results = TextSearch()
-        self._calls = TextSearch()
-        self._values: dict[int, dict[str, list[Leaf]]] = {}
-        self._groups: dict[str, list[int]] = defaultdict(list)
-        self._grouped = 0
-        self._intervals: dict[int, list[Interval]] = {}
+    episode: Episode
+    actions: list[Action]
+    toolbox: Toolbox
+    taxonomy: Taxonomy
+    _said: TextSearch = field(default_factory=TextSearch)
+    _results: TextSearch = field(default_factory=TextSearch)
+    _calls: TextSearch = field(default_factory=TextSearch)
+    _values: dict[int, dict[str, list[Leaf]]] = {}
+    _groups: dict[str, list[Action]] = {}
+    _grouped: int = 0
+    _intervals: dict[int, list[Interval]] = {}
 
     def user_gave(self, value: str, action: Action) -> bool:
         """Whether the prompts, or the user up to this step, mention the value."""
-        if not self._said.texts:
-            self._said.add(f"{self.episode.system or ''}\n{self.episode.prompt or ''}")
-        for other in self.actions[len(self._said.texts) - 1 :]:
-            self._said.add(other.step.user or "")
+        said = self._said.texts
+        if not said:
+            said.append(f"{self.episode.system or ''}\n{self.episode.prompt or ''}".lower())
+        for other in self.actions[len(said) - 1 :]:
+            said.append((other.step.user or "").lower())
         if self._said.find(value, 0, action.index + 2):
             return True
         return mentions((action.step.user or "").lower(), value.lower())
 
     def said_before(self, action: Action) -> str:
         """The request, and what the user said shortly before this step."""
-        turns = (other.step.user for other in self.actions[max(0, action.index - NEARBY) : action.index + 1])
-        return "\n".join(text[:20_000] for text in (self.episode.prompt, *turns) if text)
+        turns = [other.step.user for other in self.actions[max(0, action.index - NEARBY) : action.index + 1]]
+        return "\n".join([text[:20_000] for text in (self.episode.prompt, *turns) if text])
 
     def sightings(self, value: str, action: Action, *, later: bool = False) -> list[Sighting]:
         """Where the results that the agent had seen before `action` (or those it had not) show the value."""
@@ -79,7 +82,7 @@ class History:
     def uses(self, value: str, action: Action) -> list[Action]:
         """The other steps, earlier and later, whose arguments mention the value."""
         for other in self.actions[len(self._calls.texts) :]:
-            self._calls.add(as_text(other.arguments))
+            self._calls.texts.append(as_text(other.arguments).lower())
         found = [
             *self._calls.find(value, 0, action.index),
             *self._calls.find(value, action.index + 1, len(self.actions)),
@@ -88,14 +91,14 @@ class History:
 
     def before(self, action: Action, group: str) -> list[Action]:
         """The nearest earlier steps of a group, latest first. A group is `tool:NAME` or an effect."""
-        indexes = self._group(group)
-        end = bisect_left(indexes, action.index)
-        return [self.actions[index] for index in reversed(indexes[max(0, end - NEARBY) : end])]
+        members = self._group(group)
+        end = bisect_left(members, action.index, key=_position) if members else 0
+        return members[max(0, end - NEARBY) : end][::-1] if end else []
 
     def after(self, action: Action, group: str) -> list[Action]:
-        indexes = self._group(group)
-        start = bisect_right(indexes, action.index)
-        return [self.actions[index] for index in indexes[start : start + NEARBY]]
+        members = self._group(group)
+        start = bisect_right(members, action.index, key=_position) if members else 0
+        return members[start : start + NEARBY]
 
     def result_text(self, action: Action) -> str:
         """The start of a result, in lower case."""
@@ -115,9 +118,13 @@ class History:
 
     def record_id(self, record: dict[str, Any], wanted_key: str) -> Any:
         """The identifier of a record: under the key that the call uses, else under its first id key."""
-        keys = [key for key in record if key == wanted_key] + [key for key in record if key == "id"]
-        keys += [key for key in record if kind_of(str(key), self.taxonomy) == "identifier"]
-        return next((record[key] for key in keys if isinstance(record[key], str | int)), None)
+        for key in (wanted_key, "id"):
+            if isinstance(record.get(key), (str, int)):
+                return record[key]
+        for key, value in record.items():
+            if isinstance(value, (str, int)) and kind_of(str(key), self.taxonomy) == "identifier":
+                return value
+        return None
 
     def nouns(self, sighting: Sighting) -> frozenset[str]:
         """The kind of thing that a sighting is the identifier of."""
@@ -127,15 +134,17 @@ class History:
 
     def _searchable_results(self) -> TextSearch:
         for action in self.actions[len(self._results.texts) :]:
-            self._results.add(as_text(action.step.result))
+            self._results.texts.append(as_text(action.step.result).lower())
         return self._results
 
-    def _group(self, group: str) -> list[int]:
-        for action in self.actions[self._grouped :]:
-            self._groups[f"tool:{action.tool}"].append(action.index)
-            self._groups[action.role.effect].append(action.index)
-        self._grouped = len(self.actions)
-        return self._groups.get(group, [])
+    def _group(self, group: str) -> list[Action]:
+        groups = self._groups
+        if self._grouped < len(self.actions):
+            for action in self.actions[self._grouped :]:
+                groups.setdefault(f"tool:{action.tool}", []).append(action)
+                groups.setdefault(action.role.effect, []).append(action)
+            self._grouped = len(self.actions)
+        return groups.get(group) or []
 
     def _values_of(self, action: Action) -> dict[str, list[Leaf]]:
         """The scalars of a result by their lower-case text."""
@@ -144,7 +153,7 @@ class History:
             values: dict[str, list[Leaf]] = defaultdict(list)
             structure = (structure_of(result) or result) if isinstance(result, str) else result
             for leaf in leaves(structure, parse_strings=True):
-                if leaf.key and isinstance(leaf.value, str | int) and not isinstance(leaf.value, bool):
+                if leaf.key and isinstance(leaf.value, (str, int)) and type(leaf.value) is not bool:
                     values[str(leaf.value).lower()].append(leaf)
             self._values[action.index] = values
         return self._values[action.index]

@@ -1,5 +1,6 @@
 """Comparing a call with an expected one, forgiving what does not change its meaning."""
 
+import re
 from datetime import datetime
 from typing import Any
 
@@ -7,13 +8,14 @@ from msgspec import Struct
 
 from tracelens.classify.actions import Action
 from tracelens.classify.history import History
-from tracelens.classify.keys import kind_of
-from tracelens.classify.times import comparable, zone_named
+from tracelens.classify.keys import POINTERS, kind_of
+from tracelens.classify.times import same_instant, zone_named
 from tracelens.classify.values import Path, field_path, parse_time
 from tracelens.taxonomy.words import message_words
 
 _ZONE_KEYS = ("timeZone", "timezone", "time_zone", "tz")
 _LONGEST_UNORDERED = 60
+_DIGIT = re.compile(r"\d")
 
 
 class Difference(Struct, gc=False):
@@ -37,6 +39,8 @@ class Matcher:
         """Where a call departs from the expected arguments. Arguments that are not expected are ignored."""
         sent = action.arguments if isinstance(action.arguments, dict) else {}
         found = self._of_objects(meant, sent, (), action)
+        if action.tool not in self._history.toolbox.specs:
+            return found
         return [difference for difference in found if not self._is_default(difference, action)]
 
     def _of_objects(
@@ -49,8 +53,8 @@ class Matcher:
                 continue
             if key in _ZONE_KEYS and any(map(parse_time, meant.values())):
                 continue  # the instants decide
-            if (time := _instant(value, meant)) and (other := _instant(given, sent)):
-                if not _same_instant(time, other):
+            if (time := parse_time(value)) and (other := parse_time(given)):
+                if not same_instant(_placed(time, value, meant), _placed(other, given, sent)):
                     found.append(Difference((*path, key), key, value, given))
             else:
                 found += self._of_values(value, given, (*path, key), key, action)
@@ -76,41 +80,36 @@ class Matcher:
             return [] if alike else [Difference(path, key, meant, sent)]
         spare = dict(enumerate(sent))
         unpaired = []
-        for item in meant:
-            twin = next((at for at, other in spare.items() if item == other), None)
-            if twin is None:
-                twin = next(
-                    (at for at, other in spare.items() if not self._of_values(item, other, (), key, action)),
-                    None,
-                )
-            if twin is None:
-                unpaired.append(item)
+        # What each comparison found, as those that remain are compared again.
+        compared: dict[tuple[int, int], list[Difference]] = {}
+        for place, item in enumerate(meant):
+            for at in _equal_to(item, spare) or spare:
+                compared[place, at] = self._of_values(item, spare[at], (*path, at), key, action)
+                if not compared[place, at]:
+                    del spare[at]
+                    break
             else:
-                del spare[twin]
-        pairs = zip(unpaired, spare.items(), strict=True)
-        return [
-            found
-            for item, (at, other) in pairs
-            for found in self._of_values(item, other, (*path, at), key, action)
-        ]
+                unpaired.append(place)
+        return [found for pair in zip(unpaired, spare, strict=True) for found in compared[pair]]
 
     def _same_scalar(self, meant: Any, sent: Any, key: str, action: Action) -> bool:
-        if sent is None or isinstance(meant, dict | list) or isinstance(sent, dict | list):
+        if sent is None or isinstance(meant, (dict, list)) or isinstance(sent, (dict, list)):
             return not meant and not sent
         one, other = str(meant).strip().casefold(), str(sent).strip().casefold()
         kind = kind_of(key, self._taxonomy)
         if one == other or (kind != "identifier" and _same_number(one, other)):
             return True
         if (time := parse_time(meant)) and (other_time := parse_time(sent)):
-            return _same_instant(time, other_time)
+            return same_instant(time, other_time)
         if "freq=" in one:
             return _rule_parts(one) == _rule_parts(other)
-        if kind == "prose" and " " in one + other:
-            return True
-        is_title = kind == "name" and not key.lower().endswith("name") and " " in one + other
-        if is_title or (one.count(" ") >= 4 and not action.role.generic):
-            return _share_words(one, other)
-        return kind in ("identifier", "reference") and self._are_aliases(str(meant), str(sent), action)
+        if " " in one or " " in other:
+            if kind == "prose":
+                return True
+            is_title = kind == "name" and not key.lower().endswith("name")
+            if is_title or (one.count(" ") >= 4 and not action.role.generic):
+                return _share_words(one, other)
+        return kind in POINTERS and self._are_aliases(str(meant), str(sent), action)
 
     def _are_aliases(self, meant: str, sent: str, action: Action) -> bool:
         """Whether two references name one thing: `primary` and its id, or a record's id and its address."""
@@ -139,22 +138,21 @@ class Matcher:
             return False
 
 
-def _instant(value: Any, record: dict[str, Any]) -> datetime | None:
-    """A time, placed in the zone that its record names if it has no offset."""
-    time = parse_time(value)
-    if time and time.tzinfo is None and "T" in value:
+def _equal_to(item: Any, items: dict[int, Any]) -> list[int]:
+    return [at for at, other in items.items() if item == other]
+
+
+def _placed(time: datetime, spelled: str, record: dict[str, Any]) -> datetime:
+    """A time, in the zone that its record names if it has no offset."""
+    if time.tzinfo is None and "T" in spelled:
         zones = (zone_named(record[key]) for key in _ZONE_KEYS if isinstance(record.get(key), str))
         return time.replace(tzinfo=next(zones, None))
     return time
 
 
-def _same_instant(one: datetime, other: datetime) -> bool:
-    return len(set(comparable(one, other))) == 1
-
-
 def _style(reference: str) -> tuple[bool, bool, bool]:
     """Two references of one style name two things; a name, an address and an id may name one."""
-    return " " in reference, "@" in reference, any(map(str.isdigit, reference))
+    return " " in reference, "@" in reference, _DIGIT.search(reference) is not None
 
 
 def _same_number(one: str, other: str) -> bool:

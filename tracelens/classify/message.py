@@ -1,6 +1,7 @@
 """Getting a tool's own words out of whatever wraps them."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -38,7 +39,7 @@ _MARKUP = re.compile(
 )
 
 
-class Message(Struct, gc=False):
+class Message(Struct, frozen=True, gc=False):
     words: str
     """What a person would quote."""
     text: str
@@ -50,14 +51,22 @@ class Message(Struct, gc=False):
 
 def read_message(result: Any) -> Message:
     """The message of a failed result."""
+    # Tools refuse in the same few words again and again.
+    return _remembered(result) if type(result) is str and len(result) <= _LONGEST else _read(result)
+
+
+def _read(result: Any) -> Message:
     if isinstance(result, str) and result.startswith('"') and isinstance(inner := parse_literal(result), str):
         result = inner
     if isinstance(result, str) and (structure := structure_of(result)) is not None:
         result = structure
-    if isinstance(result, dict | list):
+    if isinstance(result, (dict, list)):
         return _message_of_structure(result)
     text = _essence("" if result is None else str(result))
     return Message(shorten(text, 300), _MARKUP.sub(" ", text), _status_in(text))
+
+
+_remembered = lru_cache(maxsize=2048)(_read)
 
 
 def _message_of_structure(result: dict[str, Any] | list[Any]) -> Message:
@@ -91,7 +100,7 @@ def structure_of(text: str) -> dict[str, Any] | list[Any] | None:
         return structure
     if text.startswith("<") and len(elements := _elements(text)) > 1:
         return elements
-    if _OBJECT_REPR.match(text) and "): " not in text[:200]:
+    if "=" in text and _OBJECT_REPR.match(text) and "): " not in text[:200]:
         fields: dict[str, Any] = {}
         for key, literal in _REPR_FIELD.findall(text[:20_000] + " " + text[20_000:][-300:]):
             fields.setdefault(key, parse_literal(literal))

@@ -63,7 +63,7 @@ class Judge:
             return self._of_text(value.strip().removeprefix("Observation: "), depth + 1, leaning)
         if isinstance(value, dict):
             return self._of_object(value, depth + 1, leaning)
-        if isinstance(value, list | tuple) and value:
+        if isinstance(value, (list, tuple)) and value:
             return self._of_list(value, depth + 1, leaning)
         return None
 
@@ -128,7 +128,7 @@ class Judge:
         members = [
             (key, item)
             for key, item in value.items()
-            if isinstance(item, str | dict | list)
+            if isinstance(item, (str, dict, list))
             and item
             and item not in sent
             and key not in envelopes.SIGNALS
@@ -138,7 +138,7 @@ class Judge:
         [(key, item)] = members
         words = name_words(str(key))
         names_error = not envelopes.ERROR_NOUNS.isdisjoint(words[:1] + words[-1:])
-        is_text = isinstance(item, str | dict) or isinstance(item[0], str)
+        is_text = isinstance(item, (str, dict)) or isinstance(item[0], str)
         if names_error and is_text and not (self._looks and words[-1] not in ("problem", "problems")):
             return Verdict(value) if holds_error(item) else None
         if isinstance(item, dict) or (isinstance(item, list) and self._role.runs_code):

@@ -1,76 +1,36 @@
 """The symptoms that a call itself speaks against, whatever its message seems to say."""
 
+from functools import lru_cache
 from typing import Any
 
 from tracelens.classify.keys import POINTERS, kind_of
 from tracelens.classify.roles import Role
 from tracelens.classify.symptoms import judged_words
 from tracelens.taxonomy import Taxonomy
+from tracelens.taxonomy.words import word_set
 
-_BUILD_WORDS = frozenset(
-    {
-        "test",
-        "build",
-        "compile",
-        "lint",
-        "run",
-        "execute",
-        "job",
-        "pipeline",
-        "notebook",
-        "cell",
-        "eval",
-        "evaluate",
-    }
-)
-_TOOL_WORDS = frozenset(
-    {
-        "tool",
-        "function",
-        "action",
-        "command",
-        "operation",
-        "endpoint",
-        "procedure",
-        "route",
-        "rpc",
-        "api",
-        "32601",
-    }
-)
-_COMPLAINTS = frozenset({"INVALID", "VALID", "SPELLING", "OBLIGATION", "UNKNOWN", "BOUND"})
-_ABOUT_VALUES = frozenset(
-    {
-        "wrong_type",
-        "invalid_enum",
-        "datetime",
-        "missing_offset",
-        "timezone",
-        "email",
-        "recurrence",
-        "syntax",
-        "range",
-        "invalid_id",
-        "slot_taken",
-    }
+_BUILD_WORDS = word_set("test build compile lint run execute job pipeline notebook cell eval evaluate")
+_TOOL_WORDS = word_set("tool function action command operation endpoint procedure route rpc api 32601")
+_COMPLAINTS = ("INVALID", "VALID", "SPELLING", "OBLIGATION", "UNKNOWN", "BOUND")
+_CREDENTIALS = word_set("key 401 signature certificate")
+_ABOUT_VALUES = word_set(
+    """wrong_type invalid_enum datetime missing_offset timezone email recurrence syntax range invalid_id
+    slot_taken"""
 )
 
 
 def unlikely_symptoms(
     tool: str, arguments: Any, role: Role, message: str, taxonomy: Taxonomy
 ) -> frozenset[str]:
-    unlikely = set(_ABOUT_VALUES) if arguments == {} else set()
     words = judged_words(message)
+    unlikely = set(_ABOUT_VALUES) if arguments == {} else set()
     if not role.runs_code and _BUILD_WORDS.isdisjoint(role.nouns):
         unlikely.add("program_failure")
     if not message.isascii():
         return frozenset(unlikely)
     if tool not in message and _TOOL_WORDS.isdisjoint(words) and not (role.generic and "method" in words):
         unlikely.add("unknown_tool")
-    if not any(
-        "CREDENTIAL" in taxonomy.concepts.get(word, ()) or word in ("key", "401", "signature", "certificate")
-        for word in words
-    ):
+    if _words_of(("CREDENTIAL",), taxonomy).isdisjoint(words) and _CREDENTIALS.isdisjoint(words):
         unlikely.add("expired_credentials")
     # "Invalid reason" finds fault with a value; only "invalid user" may mean that nothing has that name.
     if (
@@ -81,6 +41,11 @@ def unlikely_symptoms(
     ):
         unlikely |= {"not_found", "invalid_id"}
     # A message may name a date without finding fault with it.
-    if "#" in words and not any(_COMPLAINTS.intersection(taxonomy.concepts.get(word, ())) for word in words):
+    if "#" in words and _words_of(_COMPLAINTS, taxonomy).isdisjoint(words):
         unlikely.add("datetime")
     return frozenset(unlikely)
+
+
+@lru_cache(maxsize=16)
+def _words_of(concepts: tuple[str, ...], taxonomy: Taxonomy) -> frozenset[str]:
+    return frozenset(word for word, its in taxonomy.concepts.items() if not set(concepts).isdisjoint(its))

@@ -1,23 +1,25 @@
 """What became of each failure, and which failures follow from earlier ones."""
 
 from tracelens.classify.actions import Action
-from tracelens.classify.attempts import later_attempts, same_job
+from tracelens.classify.attempts import next_attempt, same_job
 from tracelens.classify.history import History
 from tracelens.diagnosis import Failure
 
 
 def trace_recovery(failures: list[Failure], history: History) -> None:
     """Fill in `recovery`, `repaired_at` and `caused_by`. Failures are in step order."""
-    by_step = {failure.step_index: failure for failure in failures}
-    last_accepted = next((action.index for action in reversed(history.actions) if _went_on(action)), -1)
+    by_step: dict[int, Failure] = {}
+    last_accepted = None
     # From the end, so that a chain of retries of any length learns of the repair that ends it.
     for failure in reversed(failures):
+        by_step[failure.step_index] = failure
+        if failure.silent:
+            continue
         action = history.actions[failure.step_index]
-        attempt = None if failure.silent else _next_attempt(failure, action, history)
+        attempt = _next_attempt(failure, action, history)
         if attempt is None:
-            failure.recovery = (
-                "switched" if last_accepted > action.index and not failure.silent else "gave_up"
-            )
+            last_accepted = last_accepted or _last_accepted(history)
+            failure.recovery = "switched" if last_accepted > action.index else "gave_up"
         elif attempt.refusal is None or (retry := by_step.get(attempt.index)) is None:
             failure.recovery, failure.repaired_at = "repaired", attempt.index
         else:
@@ -31,11 +33,15 @@ def trace_recovery(failures: list[Failure], history: History) -> None:
                 failure.field,
             ) and failure.blame != "environment":
                 retry.caused_by = failure.step_index
-    _link_shared_values(failures, history)
+    if len(failures) > 1:
+        _link_shared_values(failures, history)
 
 
-def _went_on(action: Action) -> bool:
-    return action.refusal is None and action.role.effect != "talk" and action.step.result is not None
+def _last_accepted(history: History) -> int:
+    for action in reversed(history.actions):
+        if action.refusal is None and action.role.effect != "talk" and action.step.result is not None:
+            return action.index
+    return -1
 
 
 def _next_attempt(failure: Failure, action: Action, history: History) -> Action | None:
@@ -44,20 +50,26 @@ def _next_attempt(failure: Failure, action: Action, history: History) -> Action 
             alike = other.arguments == action.arguments or (
                 other.role.effect == action.role.effect and other.role.nouns & action.role.nouns
             )
-            if alike and not other.sent_with(action) and same_job(action, other, history, None):
+            if alike and same_job(action, other, history, None):
                 return other
         return None
-    return next(later_attempts(action, history, failure.field), None)
+    return next_attempt(action, history, failure.field)
 
 
 def _link_shared_values(failures: list[Failure], history: History) -> None:
     """A wrong reference that is carried into other calls makes them fail too."""
+    wrong = [
+        failure
+        for failure in failures
+        if failure.category in ("resolution", "permission")
+        and failure.field
+        and failure.subtype != "wrong_value"
+    ]
     first_with: dict[str, int] = {}
-    for failure in failures:
-        if failure.category in ("resolution", "permission") and failure.field and len(failures) > 1:
-            leaves = history.actions[failure.step_index].leaves
-            value = next((leaf.value for leaf in leaves if leaf.field == failure.field), None)
-            if isinstance(value, str) and failure.subtype != "wrong_value":
-                first = first_with.setdefault(value, failure.step_index)
-                if first != failure.step_index and failure.caused_by is None:
-                    failure.caused_by = first
+    for failure in wrong if len(wrong) > 1 else ():
+        leaves = history.actions[failure.step_index].leaves
+        value = next((leaf.value for leaf in leaves if leaf.field == failure.field), None)
+        if isinstance(value, str):
+            first = first_with.setdefault(value, failure.step_index)
+            if first != failure.step_index and failure.caused_by is None:
+                failure.caused_by = first

@@ -145,7 +145,7 @@ def _unknown_field(parent: list[str | int], name: str, action: Action, *, certai
 
 
 def _converts(value: Any, types: list[str]) -> bool:
-    if isinstance(value, dict | list) or not {"object", "array"}.isdisjoint(types):
+    if isinstance(value, (dict, list)) or not {"object", "array"}.isdisjoint(types):
         return False
     return not isinstance(value, str) or type(parse_literal(value.lower())) in (int, float, bool)
 

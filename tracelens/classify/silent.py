@@ -1,6 +1,6 @@
 """Silent failures: accepted changes that the expected calls show to be wrong."""
 
-from collections import defaultdict
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -13,6 +13,7 @@ from tracelens.classify.keys import POINTERS, kind_of, nouns_of
 from tracelens.classify.matching import Difference, Matcher
 from tracelens.classify.roles import CHANGES
 from tracelens.classify.values import as_text, leaves, mentions, quote
+from tracelens.taxonomy.words import word_set
 from tracelens.trace import Call
 
 WRONG_ARGUMENTS = "wrong-change"
@@ -29,6 +30,8 @@ SILENT_RULES = {
     Works: `update_address(id="o_1", ...)`
     """,
 }
+_FAR = 1 << 30
+_GENERAL_VERBS = word_set("update patch edit modify create insert add delete remove")
 _OPPOSITES = frozenset(
     {
         ("enable", "disable"),
@@ -51,99 +54,127 @@ class Audit(Struct, gc=False):
 
 
 def audit_changes(history: History) -> Audit:
-    toolbox = history.toolbox
-    expected = [
-        call
-        for call in history.episode.expected or ()
-        if toolbox.role(call.tool_name).effect in (*CHANGES, "unknown")
-        and not toolbox.role(call.tool_name).runs_code
-    ]
-    wanted_tools = {call.tool_name for call in expected}
+    expected = []
+    wanted_tools = set()
+    for call in history.episode.expected or ():
+        role = history.toolbox.role(call.tool_name)
+        # No two programs can be compared.
+        if (role.effect in CHANGES or role.effect == "unknown") and not role.runs_code:
+            expected.append(call)
+            wanted_tools.add(call.tool_name)
     changes = [
         action
         for action in history.actions
-        if action.refusal is None
-        and not action.role.runs_code  # no two programs can be compared
-        and (
-            action.role.effect in CHANGES or (action.tool in wanted_tools and action.role.effect == "unknown")
-        )
-        and (action.step.result is not None or action.step.ok)
+        if action.role.effect in CHANGES or (action.role.effect == "unknown" and action.tool in wanted_tools)
+        if action.refusal is None and not action.role.runs_code
+        if action.step.result is not None or action.step.ok
     ]
     if not changes:
         return Audit([], expected)
     return _Auditor(history, expected, changes).audit()
 
 
+class _Stray(Struct, order=True, gc=False):
+    """A change that equals no expected call.
+
+    The closest ones choose their expected calls first; of equals, the last, whose effect stands.
+    """
+
+    distance: int
+    earliness: int
+    action: Action
+    nearest: "_Nearest | None"
+
+
+class _Nearest(Struct, gc=False):
+    call: Call
+    differences: list[Difference]
+    distance: int = 0
+
+
 class _Auditor:
     def __init__(self, history: History, expected: list[Call], changes: list[Action]) -> None:
         self._changes = changes
-        self._places = {action.index: place for place, action in enumerate(changes)}
         self._history = history
         self._matcher = Matcher(history)
-        self._open: dict[str, dict[int, Call]] = defaultdict(dict)
-        self._by_spelling: dict[tuple[str, str], list[Call]] = defaultdict(list)
+        self._open: dict[str, dict[int, Call]] = {}
+        self._by_spelling: dict[tuple[str, str], list[Call]] = {}
         for call in expected:
-            self._open[call.tool_name][id(call)] = call
+            self._open.setdefault(call.tool_name, {})[id(call)] = call
             if len(expected) > NEARBY:
-                self._by_spelling[call.tool_name, as_text(call.arguments)].append(call)
+                self._by_spelling.setdefault((call.tool_name, as_text(call.arguments)), []).append(call)
+        self._places: dict[int, int] = {}
         self._met: set[int] = set()
         self._excused: set[int] = set()
         self._known_targets: dict[int, list[str]] = {}
 
     def audit(self) -> Audit:
         strays = []
-        for action in self._changes:
+        for place, action in enumerate(self._changes):
+            self._places[action.index] = place
             nearest = self._nearest(action)
-            if nearest and not nearest[1]:
-                self._close(nearest[0])
+            if nearest and not nearest.differences:
+                self._close(nearest.call)
                 self._met.add(action.index)
             else:
-                strays.append((action, nearest))
-        strays = [(action, nearest) for action, nearest in strays if not self._is_harmless(action)]
+                strays.append(_Stray(nearest.distance if nearest else _FAR, -place, action, nearest))
+        findings = self._findings(strays) if strays else []
+        return Audit(findings, [call for calls in self._open.values() for call in calls.values()])
+
+    def _findings(self, strays: list[_Stray]) -> list[tuple[Action, str, Finding]]:
+        if len(self._changes) > 1:
+            strays = sorted([stray for stray in strays if not self._is_harmless(stray.action)])
         findings = []
-        # The closest calls choose their expected ones first; of equals, the last, whose effect stands.
-        for action, nearest in sorted(strays, key=lambda stray: (_distance(stray[1]), -stray[0].index)):
+        for stray in strays:
+            action, nearest = stray.action, stray.nearest
             if action.index not in self._excused:
-                if nearest and id(nearest[0]) not in self._open[nearest[0].tool_name]:
+                if nearest and id(nearest.call) not in self._open[nearest.call.tool_name]:
                     nearest = self._nearest(action)
                 if found := self._accuse(action, nearest):
                     findings.append((action, *found))
-        findings = [found for found in findings if found[0].index not in self._excused]
-        return Audit(findings, [call for calls in self._open.values() for call in calls.values()])
+        if self._excused:
+            return [found for found in findings if found[0].index not in self._excused]
+        return findings
 
     def _after(self, action: Action) -> list[Action]:
         place = self._places[action.index] + 1
         return self._changes[place : place + NEARBY]
 
-    def _nearest(self, action: Action) -> tuple[Call, list[Difference]] | None:
-        still_open = self._open.get(action.tool, {})
-        # Of very many open calls only the first are compared, and those that are spelled the same.
-        twins = (
-            self._by_spelling.get((action.tool, as_text(action.arguments)), []) if self._by_spelling else []
-        )
-        while twins and id(twins[-1]) not in still_open:
-            twins.pop()
-        calls = twins[-1:] or list(islice(still_open.values(), NEARBY)) or self._synonyms(action)
+    def _nearest(self, action: Action) -> _Nearest | None:
+        calls = self._candidates(action)
         for call in calls:
             if call.arguments == action.arguments:
-                return call, []
-        compared = [(call, self._matcher.differences(call.arguments, action)) for call in calls]
-        return min(compared, key=_distance, default=None)
+                return _Nearest(call, [])
+        nearest = None
+        for call in calls:
+            differences = self._matcher.differences(call.arguments, action)
+            # A wrong top-level argument weighs more than the details within one.
+            distance = len({difference.path[0] for difference in differences}) * 10 + len(differences)
+            if nearest is None or distance < nearest.distance:
+                nearest = _Nearest(call, differences, distance)
+        return nearest
+
+    def _candidates(self, action: Action) -> list[Call]:
+        """The open calls that a change may answer to. Of very many, the first, or one spelled the same."""
+        still_open = self._open.get(action.tool)
+        if not still_open:
+            return self._synonyms(action) if action.role.verb in _GENERAL_VERBS else []
+        if self._by_spelling:
+            twins = self._by_spelling.get((action.tool, as_text(action.arguments)), [])
+            while twins and id(twins[-1]) not in still_open:
+                twins.pop()
+            if twins:
+                return twins[-1:]
+        return list(islice(still_open.values(), NEARBY))
 
     def _synonyms(self, action: Action) -> list[Call]:
-        """Open calls of a tool that does the same to the same thing, as `patch_event` does for
-        `update_event`.
-        """
-        role = self._history.toolbox.role
-        same = (action.role.effect, action.role.nouns)
-        general = {"update", "patch", "edit", "modify", "create", "insert", "add", "delete", "remove"}
-        return [
-            call
-            for tool, calls in self._open.items()
-            if (role(tool).effect, role(tool).nouns) == same
-            and {role(tool).verb, action.role.verb} <= general
-            for call in islice(calls.values(), NEARBY)
-        ]
+        """Open calls of a tool that does the same to the same thing: `patch_event` for `update_event`."""
+        found: list[Call] = []
+        for tool, calls in self._open.items():
+            role = self._history.toolbox.role(tool)
+            if (role.effect, role.nouns) == (action.role.effect, action.role.nouns):
+                found += islice(calls.values(), NEARBY if role.verb in _GENERAL_VERBS else 0)
+        return found
 
     def _close(self, call: Call) -> None:
         del self._open[call.tool_name][id(call)]
@@ -158,17 +189,21 @@ class _Auditor:
                 return True
             if later.index in self._met and self._overwrites(later, action):
                 return True
+        if action.role.effect == "create" or not self._met:
+            return False
         place = self._places[action.index]
-        met = (other for other in self._changes[max(0, place - NEARBY) : place] if other.index in self._met)
-        return action.role.effect != "create" and any(
-            (other.tool, other.arguments) == (action.tool, action.arguments) for other in met
+        return any(
+            other.index in self._met and other.tool == action.tool and other.arguments == action.arguments
+            for other in self._changes[max(0, place - NEARBY) : place]
         )
 
     def _undoes(self, later: Action, action: Action) -> bool:
-        is_removal = (action.role.effect, later.role.effect) == ("create", "remove")
-        verbs = (action.role.verb, later.role.verb)
-        is_opposite = verbs in _OPPOSITES or verbs[::-1] in _OPPOSITES or f"un{min(verbs, key=len)}" in verbs
-        return (is_removal or is_opposite) and later.index not in self._met and self._concerns(later, action)
+        if later.index in self._met:
+            return False
+        is_removal = action.role.effect == "create" and later.role.effect == "remove"
+        return (is_removal or _are_opposites(action.role.verb, later.role.verb)) and self._concerns(
+            later, action
+        )
 
     def _overwrites(self, later: Action, action: Action) -> bool:
         if later.tool != action.tool or action.role.effect not in ("change", "move"):
@@ -177,19 +212,15 @@ class _Auditor:
         return sets_all and self._targets(later) == self._targets(action)
 
     def _targets(self, action: Action) -> list[str]:
-        """The thing that a change acts on: its identifiers of the tool's own kind, else all at the
-        top level.
-        """
+        """What a change acts on: its identifiers of the tool's own kind, else all at the top level."""
         if action.index not in self._known_targets:
-            taxonomy = self._history.taxonomy
-            arguments = action.arguments if isinstance(action.arguments, dict) else {}
-            keys = [
-                key
-                for key, value in arguments.items()
-                if type(value) in (str, int) and kind_of(key, taxonomy) in POINTERS
-            ]
-            own = [key for key in keys if (nouns_of(key, taxonomy) or action.role.nouns) & action.role.nouns]
-            self._known_targets[action.index] = sorted(str(arguments[key]) for key in own or keys)
+            taxonomy, nouns = self._history.taxonomy, action.role.nouns
+            own: list[str] = []
+            others: list[str] = []
+            for key, value in action.arguments.items() if isinstance(action.arguments, dict) else ():
+                if type(value) in (str, int) and kind_of(key, taxonomy) in POINTERS:
+                    (others if nouns.isdisjoint(nouns_of(key, taxonomy) or nouns) else own).append(str(value))
+            self._known_targets[action.index] = sorted(own or others)
         return self._known_targets[action.index]
 
     def _concerns(self, later: Action, action: Action) -> bool:
@@ -207,23 +238,22 @@ class _Auditor:
             bool(targets) and later.role.nouns == action.role.nouns and targets == self._targets(action)
         )
 
-    def _accuse(
-        self, action: Action, nearest: tuple[Call, list[Difference]] | None
-    ) -> tuple[str, Finding] | None:
+    def _accuse(self, action: Action, nearest: _Nearest | None) -> tuple[str, Finding] | None:
         if nearest is None:
-            evidence = f"{action.tool} made a change that none of the expected calls makes"
             if targets := self._targets(action):
                 evidence = f"{action.tool} on {quote(targets[0])} is a change that no expected call makes"
+            else:
+                evidence = f"{action.tool} made a change that none of the expected calls makes"
             return UNCALLED_FOR, Finding("wrong_tool", evidence, certainty=0.85)
-        call, differences = nearest
-        self._close(call)
-        follow_ups = self._follow_ups(action)
-        standing = [difference for difference in differences if not self._put_right(difference, follow_ups)]
+        self._close(nearest.call)
+        standing = nearest.differences
+        if follow_ups := self._follow_ups(action):
+            standing = [difference for difference in standing if not self._put_right(difference, follow_ups)]
         if not standing:
             return None
-        subtype, difference = min(
-            ((self._subtype(found), found) for found in standing), key=lambda pair: pair[0]
-        )
+        subtypes = list(map(self._subtype, standing))
+        subtype = min(subtypes)
+        difference = standing[subtypes.index(subtype)]
         sent = "was left out" if difference.sent is None else f"was {quote(difference.sent)}"
         evidence = f"{difference.field} {sent}, but the task meant {quote(difference.meant)}"
         return WRONG_ARGUMENTS, Finding(subtype, evidence, difference.field, certainty=0.9)
@@ -261,20 +291,12 @@ class _Auditor:
 
     def _subtype(self, difference: Difference) -> str:
         kind = kind_of(difference.key, self._history.taxonomy)
-        parent_is_time = (
-            len(difference.path) > 1 and kind_of(str(difference.path[-2]), self._history.taxonomy) == "time"
-        )
-        return (
-            "wrong_entity"
-            if kind in POINTERS or "@" in str(difference.meant)[:200]
-            else "wrong_time"
-            if kind == "time" or parent_is_time
-            else "wrong_value"
-        )
+        if kind in POINTERS or "@" in str(difference.meant)[:200]:
+            return "wrong_entity"
+        parent = str(difference.path[-2]) if len(difference.path) > 1 else ""
+        return "wrong_time" if "time" in (kind, kind_of(parent, self._history.taxonomy)) else "wrong_value"
 
 
-def _distance(compared: tuple[Call, list[Difference]] | None) -> int:
-    """A wrong top-level argument weighs more than the details within one."""
-    if compared is None:
-        return 1 << 30
-    return len({difference.path[0] for difference in compared[1]}) * 10 + len(compared[1])
+@lru_cache(maxsize=1024)
+def _are_opposites(*verbs: str) -> bool:
+    return verbs in _OPPOSITES or verbs[::-1] in _OPPOSITES or f"un{min(verbs, key=len)}" in verbs

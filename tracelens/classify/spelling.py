@@ -1,7 +1,8 @@
 """Values that are misspelled on their face: times, zones, addresses, recurrence rules."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from tracelens.classify.actions import Action
 from tracelens.classify.keys import kind_of
@@ -16,47 +17,68 @@ _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-
 
 
 def spelling_faults(action: Action, taxonomy: Taxonomy) -> list[Fault]:
-    strings = [
-        leaf for leaf in action.leaves[:200] if isinstance(leaf.value, str) and 0 < len(leaf.value) < 500
-    ]
-    faults = [fault for leaf in strings if (fault := _fault_of(leaf, taxonomy))]
-    return sorted([*faults, *_backwards(action)], key=lambda fault: not fault.certain)
+    faults = []
+    for leaf in action.leaves[:200]:
+        for check in _checks_for(leaf.key, taxonomy):
+            if isinstance(leaf.value, str) and 0 < len(leaf.value) < 500 and (fault := check(leaf)):
+                faults.append(fault)
+                break
+    faults += _backwards(action)
+    return sorted(faults, key=lambda fault: not fault.certain)
 
 
-def _fault_of(leaf: Leaf, taxonomy: Taxonomy) -> Fault | None:
-    def fault(subtype: str, problem: str, expected: str, *, certain: bool = True) -> Fault:
-        return Fault(
-            subtype, leaf.field, f"{leaf.field} {quote(leaf.value)} {problem}", expected, leaf.value, certain
-        )
+@lru_cache(maxsize=4096)
+def _checks_for(key: str, taxonomy: Taxonomy) -> tuple[Callable[[Leaf], Fault | None], ...]:
+    words = name_words(key)
+    last = words[-1] if words else ""
+    if last in ("timezone", "tz") or words[-2:] == ("time", "zone"):
+        return (_bad_zone,)
+    applies = {
+        _bad_address: last in ("email", "emails"),
+        _bad_recipient: last in ("to", "cc", "bcc", "recipients"),
+        _bad_recurrence: "recurrence" in words or "rrule" in words,
+        _bad_time: kind_of(key, taxonomy) == "time",
+    }
+    return tuple(check for check in applies if applies[check])
 
-    words, value = name_words(leaf.key), leaf.value
-    if words[-1:] in (("timezone",), ("tz",)) or words[-2:] == ("time", "zone"):
-        return (
-            None if zone_named(value) else fault("timezone", "is not an IANA time zone", "an IANA time zone")
-        )
-    if words[-1:] in (("email",), ("emails",)) and not _EMAIL.fullmatch(value):
-        return fault(
-            "email", "is not an email address", "an email address", certain="@" in value or " " in value
-        )
-    if (
-        words[-1:] in (("to",), ("cc",), ("bcc",), ("recipients",))
-        and value.count("@") == 1
-        and not _EMAIL.search(value)
-    ):
-        return fault("email", "is not an email address", "an email address")
-    if {"recurrence", "rrule"}.intersection(words) and not _is_recurrence_rule(value):
-        return fault("recurrence", "is not an RFC 5545 rule", "an RFC 5545 rule", certain="=" in value)
-    if kind_of(leaf.key, taxonomy) != "time":
+
+def _fault(leaf: Leaf, subtype: str, expected: str, problem: str = "", *, certain: bool = True) -> Fault:
+    evidence = f"{leaf.field} {quote(leaf.value)} {problem or f'is not {expected}'}"
+    return Fault(subtype, leaf.field, evidence, expected, leaf.value, certain)
+
+
+def _bad_zone(leaf: Leaf) -> Fault | None:
+    return None if zone_named(leaf.value) else _fault(leaf, "timezone", "an IANA time zone")
+
+
+def _bad_address(leaf: Leaf) -> Fault | None:
+    if _EMAIL.fullmatch(leaf.value):
         return None
-    time = parse_time(value)
-    if time is None or not _RFC_3339.fullmatch(value):
-        impossible = time is None and _RFC_3339.fullmatch(value) is not None
-        problem = "is no day or time of the calendar" if impossible else "is not an RFC 3339 time"
-        return fault("datetime", problem, "RFC 3339", certain=impossible)
-    if "T" in value and time.tzinfo is None:
-        return fault("missing_offset", "has no UTC offset", "RFC 3339 with an offset", certain=False)
-    if "T" not in value and "time" in words:
-        return fault("datetime", "is a date with no time", "RFC 3339", certain=False)
+    return _fault(leaf, "email", "an email address", certain="@" in leaf.value or " " in leaf.value)
+
+
+def _bad_recipient(leaf: Leaf) -> Fault | None:
+    if leaf.value.count("@") != 1 or _EMAIL.search(leaf.value):
+        return None
+    return _fault(leaf, "email", "an email address")
+
+
+def _bad_recurrence(leaf: Leaf) -> Fault | None:
+    if _is_recurrence_rule(leaf.value):
+        return None
+    return _fault(leaf, "recurrence", "an RFC 5545 rule", certain="=" in leaf.value)
+
+
+def _bad_time(leaf: Leaf) -> Fault | None:
+    if not _RFC_3339.fullmatch(leaf.value):
+        return _fault(leaf, "datetime", "RFC 3339", "is not an RFC 3339 time", certain=False)
+    time = parse_time(leaf.value)
+    if time is None:
+        return _fault(leaf, "datetime", "RFC 3339", "is no day or time of the calendar")
+    if "T" in leaf.value and time.tzinfo is None:
+        return _fault(leaf, "missing_offset", "RFC 3339 with an offset", "has no UTC offset", certain=False)
+    if "T" not in leaf.value and "time" in name_words(leaf.key):
+        return _fault(leaf, "datetime", "RFC 3339", "is a date with no time", certain=False)
     return None
 
 
@@ -73,7 +95,7 @@ def _is_recurrence_rule(value: str) -> bool:
 
 
 def _backwards(action: Action) -> Iterator[Fault]:
-    if span := span_of(action.leaves):
+    if (span := span_of(action.leaves)) and span.start_leaf is not span.end_leaf:
         start, end = comparable(span.start, span.end)
         first, last = span.start_leaf, span.end_leaf
         if end < start and bool(span.start.tzinfo) == bool(span.end.tzinfo):

@@ -1,8 +1,10 @@
 """Which argument a refusal is about."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tracelens.classify.actions import Action
 from tracelens.classify.keys import POINTERS, kind_of, looks_like_id, nouns_of
@@ -72,10 +74,11 @@ def suspects(action: Action, message: str, taxonomy: Taxonomy) -> list[Suspect]:
             if looks_like_id(leaf.value) and not parse_time(leaf.value)
         ]
     # "Event e1 not found in calendar c1" is about the event: the noun that comes first.
-    message_nouns = [singular(word) for word in name_words(message.rpartition("rror")[2] or message)]
-    for noun in message_nouns:
-        if about := [suspect for suspect in candidates if noun in suspect.nouns]:
-            return [_named(suspect) for suspect in about[:_MOST_SUSPECTS]]
+    message_nouns = _nouns_in(message)
+    kinds = {noun for suspect in candidates for noun in suspect.nouns}
+    if noun := next(filter(kinds.__contains__, message_nouns), None):
+        about = [suspect for suspect in candidates if noun in suspect.nouns]
+        return [replace(suspect, named=True) for suspect in about[:_MOST_SUSPECTS]]
     if not candidates:
         candidates = [
             suspect
@@ -88,9 +91,9 @@ def suspects(action: Action, message: str, taxonomy: Taxonomy) -> list[Suspect]:
     return sorted(candidates, key=lambda suspect: not suspect.wants_id)[:_MOST_SUSPECTS]
 
 
-def _named(suspect: Suspect) -> Suspect:
-    suspect.named = True
-    return suspect
+@lru_cache(maxsize=2048)
+def _nouns_in(message: str) -> tuple[str, ...]:
+    return tuple(map(singular, name_words(message.rpartition("rror")[2] or message)))
 
 
 def _scalars(action: Action) -> list[Leaf]:

@@ -69,10 +69,12 @@ class Symptom(Struct, frozen=True, gc=False):
     """A user's cue or correction settles it."""
 
 
+@lru_cache(maxsize=4096)
 def read_symptom(
     text: str, status: int | None, taxonomy: Taxonomy, unlikely: frozenset[str] = frozenset()
 ) -> Symptom:
     """`unlikely` are the symptoms that the call itself speaks against."""
+    # Messages that differ only in their ids have the same words, which a second cache knows.
     return _symptom_of_words(judged_words(text, taxonomy.codes), status, taxonomy, unlikely)
 
 

@@ -24,22 +24,17 @@ class Toolbox:
         specs = (tool["function"] if isinstance(tool.get("function"), dict) else tool for tool in tools)
         self.specs: dict[str, dict[str, Any]] = {str(spec["name"]): spec for spec in specs if "name" in spec}
         self.text = msgspec.json.encode(tools).decode().lower()
-        self._roles: dict[str, Role] = {}
+        self.role = lru_cache(_MOST_ROLES)(self._role)
         self._validators: dict[str, Validator] = {}
         problems = ((name, self._compile(name)) for name in self.specs)
         self.warnings = tuple(
             f"the schema of {name} is not used: {problem}" for name, problem in problems if problem
         )
 
-    def role(self, name: str) -> Role:
-        role = self._roles.get(name)
-        if role is None:
-            spec = self.specs.get(name, {})
-            annotations = spec["annotations"] if isinstance(spec.get("annotations"), dict) else {}
-            role = role_of_tool(name, annotations, str(spec.get("description") or ""), self.taxonomy)
-            if len(self._roles) < _MOST_ROLES:
-                self._roles[name] = role
-        return role
+    def _role(self, name: str) -> Role:
+        spec = self.specs.get(name, {})
+        annotations = spec["annotations"] if isinstance(spec.get("annotations"), dict) else {}
+        return role_of_tool(name, annotations, str(spec.get("description") or ""), self.taxonomy)
 
     def schema(self, name: str) -> Any:
         spec = self.specs.get(name, {})

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import string
 import warnings
 from collections.abc import Sequence
 from datetime import datetime
@@ -17,6 +18,7 @@ _LONGEST_REPR = 200_000
 _DEEPEST = 40
 _QUOTE_LENGTH = 70
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_JOINING = frozenset(f"{string.ascii_letters}{string.digits}_")
 
 _decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder(enc_hook=str).encode
@@ -34,7 +36,7 @@ class Leaf(msgspec.Struct, gc=False):
 
     @property
     def field(self) -> str:
-        return field_path(self.path)
+        return self.key if self.key and len(self.path) == 1 else field_path(self.path)
 
 
 @lru_cache(maxsize=4096)
@@ -63,7 +65,7 @@ def _walk(
                 found.append(Leaf((*path, name), str(name), child, node))
             else:
                 _walk(child, (*path, name), str(name), node, found, parse_strings)
-    elif isinstance(node, list | tuple):
+    elif isinstance(node, (list, tuple)):
         for position, child in enumerate(node):
             _walk(child, (*path, position), key, record, found, parse_strings)
     else:
@@ -76,7 +78,7 @@ def parse_structure(text: str) -> dict[str, Any] | list[Any] | None:
         value = _decode(text)
     except (ValueError, RecursionError):
         value = parse_literal(text)
-    return value if isinstance(value, dict | list) else None
+    return value if isinstance(value, (dict, list)) else None
 
 
 def parse_literal(text: str) -> Any:
@@ -95,7 +97,7 @@ def parse_literal(text: str) -> Any:
 
 def parse_time(value: Any) -> datetime | None:
     """The date or time that an ISO 8601 string spells."""
-    if not (isinstance(value, str) and _ISO_DATE.match(value)):
+    if not (isinstance(value, str) and "-" in value and _ISO_DATE.match(value)):
         return None
     try:
         return datetime.fromisoformat(value)
@@ -115,23 +117,19 @@ def as_text(value: Any) -> str:
 def find_word(text: str, word: str) -> int:
     """Where `word` stands in `text` on its own, not as part of a longer name; else -1."""
     position = text.find(word) if word else -1
-    for _ in range(200):
-        if position < 0:
-            break
+    tries = 200
+    while position >= 0 and tries:
         end = position + len(word)
-        joined_before = _joins(text[position - 1 : position]) and text[position - 2 : position] != "\\n"
-        if not (joined_before and _joins(word[0])) and not (_joins(text[end : end + 1]) and _joins(word[-1])):
+        joined_before = text[position - 1 : position] in _JOINING and text[position - 2 : position] != "\\n"
+        joined_after = text[end : end + 1] in _JOINING
+        if not (joined_before and word[0] in _JOINING) and not (joined_after and word[-1] in _JOINING):
             return position
-        position = text.find(word, position + 1)
+        position, tries = text.find(word, position + 1), tries - 1
     return -1
 
 
 def mentions(text: str, word: str) -> bool:
     return word in text and find_word(text, word) >= 0
-
-
-def _joins(character: str) -> bool:
-    return character.isascii() and (character.isalnum() or character == "_")
 
 
 def shorten(text: str, length: int) -> str:

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from tracelens.classify.actions import read_action, read_call, refusal_of
+from tracelens.classify.actions import read_actions, read_call, refusal_of
 from tracelens.classify.case import Case
 from tracelens.classify.explain import explain_refusal
 from tracelens.classify.history import History
@@ -33,7 +33,9 @@ class Guard:
         taxonomy: str | os.PathLike[str] | None = None,
     ) -> None:
         self._toolbox = toolbox_for(tools, load_taxonomy(taxonomy))
-        self._history = History(Episode(prompt=prompt, system=system, steps=[]), [], self._toolbox)
+        self._history = History(
+            Episode(prompt=prompt, system=system, steps=[]), [], self._toolbox, self._toolbox.taxonomy
+        )
         self._heard: str | None = None
 
     def hear(self, text: str) -> None:
@@ -56,7 +58,7 @@ class Guard:
         """Remember a call that was sent. If it failed, return its cause and remedy as a structured error."""
         step = Step(tool_name, arguments, result, ok, self._heard)
         self._heard = None
-        action = read_action(len(self._history.actions), step, self._toolbox)
+        [action] = read_actions([step], self._toolbox, len(self._history.actions))
         self._history.actions.append(action)
         if action.refusal is None:
             return None

@@ -46,7 +46,7 @@ def wrong_target_denied(case: Case) -> Finding | None:
     if not expected:
         return None
     matcher = Matcher(case.history)
-    targets = {suspect.field for suspect in pointers(case.action, case.taxonomy)}
+    targets = {suspect.field for suspect in case.pointers}
     targets |= {
         leaf.field for leaf in case.action.leaves if case.action.role.generic or "/" in str(leaf.value)
     }
@@ -114,7 +114,7 @@ def seen_forbidden(case: Case) -> Finding | None:
     Fails: `create_event(calendarId="c_holidays")`, after the list showed `accessRole: reader`
     Works: choosing a calendar with `accessRole: writer`, or telling the user
     """
-    for suspect in pointers(case.action, case.taxonomy):
+    for suspect in case.pointers:
         for level in ("read_only", "hidden") if case.action.role.effect != "look" else ("hidden",):
             if marked := marked_as(level, case, suspect):
                 step, mark = marked

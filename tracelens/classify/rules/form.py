@@ -3,7 +3,6 @@
 import difflib
 import re
 
-from tracelens.classify.attempts import repair_of
 from tracelens.classify.case import Case, Finding
 from tracelens.classify.rules.registry import FORMAT, SCHEMA, rule
 from tracelens.classify.shape import Fault, misplaced
@@ -163,7 +162,7 @@ def suspect_form(case: Case) -> Finding | None:
     Works: `create_event(start="2026-03-10T14:00:00-05:00")`
     """
     faults = sorted([*case.misspellings, *case.faults], key=lambda fault: not fault.certain)
-    accepted = repair_of(case.action, case.history)
+    accepted = case.repair()
     kept = {(leaf.field, str(leaf.value)) for leaf in accepted.leaves} if accepted else set()
     faults = [fault for fault in faults if (fault.field, str(fault.value)) not in kept]
     # Many tools accept what is only doubtful, so that needs a repair or a status that blames the request.

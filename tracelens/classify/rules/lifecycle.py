@@ -1,7 +1,6 @@
 """Rules on what became of a thing: created later, removed, moved or used up."""
 
 from tracelens.classify.actions import Action
-from tracelens.classify.attempts import repair_of
 from tracelens.classify.case import Case, Finding
 from tracelens.classify.keys import POINTERS, kind_of, nouns_of
 from tracelens.classify.roles import CHANGES
@@ -256,7 +255,7 @@ def _stands_in_for(creator: Action, suspect: Suspect, case: Case) -> bool:
         return False
     if creator.sent_with(case.action):
         return _makes_kind(creator, suspect) and is_unsupplied(case, suspect)
-    if attempt := repair_of(case.action, case.history, suspect.field):
+    if attempt := case.repair(suspect.field):
         replacements = [str(leaf.value) for leaf in attempt.leaves if leaf.field == suspect.field]
         seen = case.history.sightings(replacements[0], attempt) if replacements else []
         if seen:

@@ -2,12 +2,11 @@
 
 import re
 
-from tracelens.classify.attempts import repair_of
 from tracelens.classify.case import Case, Finding
 from tracelens.classify.history import Sighting
 from tracelens.classify.keys import is_name_key, is_placeholder, kind_of, looks_like_id
 from tracelens.classify.rules.registry import MISSING, rule
-from tracelens.classify.suspects import Suspect, pointers, values_of
+from tracelens.classify.suspects import Suspect, values_of
 from tracelens.classify.values import quote
 from tracelens.taxonomy.words import name_words
 
@@ -128,7 +127,7 @@ def unsupplied_id(case: Case) -> Finding | None:
             ]
             cause = next((other.index for other in failed_lookups if other.tool != case.action.tool), None)
             evidence = f"{suspect} appears neither in the request nor in any earlier result"
-            repaired = case.symptom == "unknown" and repair_of(case.action, case.history, suspect.field)
+            repaired = case.symptom == "unknown" and case.repair(suspect.field)
             return Finding("invented_id", evidence, suspect.field, (), 0.85 if repaired else None, cause)
     return None
 
@@ -167,7 +166,7 @@ def sole_argument(case: Case) -> Finding | None:
     fact = f"is all that the call holds, and {case.says}"
     if leaf.key in _QUERY_KEYS:
         return Finding("syntax", f"{leaf.field} {quote(leaf.value)} {fact}", leaf.field, certainty=0.65)
-    for target in pointers(case.action, case.taxonomy):
+    for target in case.pointers:
         if not case.accepted_uses(target):
             subtype = "invented_id" if is_unsupplied(case, target) else "not_found"
             return Finding(subtype, f"{target} {fact}", target.field, certainty=0.55)
@@ -195,7 +194,7 @@ def is_unsupplied(case: Case, suspect: Suspect) -> bool:
 
 def _replaced_later(case: Case, suspect: Suspect) -> bool:
     """With no reason given, an unknown id is at fault unless a call that worked kept it."""
-    if accepted := repair_of(case.action, case.history, suspect.field):
+    if accepted := case.repair(suspect.field):
         return all(str(leaf.value) != suspect.value for leaf in accepted.leaves)
     return case.message.status is None and case.action.role.effect != "create"
 
@@ -254,7 +253,7 @@ def as_name(case: Case, suspect: Suspect, *, single_word: bool = False) -> Findi
 
 def _was_looked_up(case: Case, suspect: Suspect) -> bool:
     """Whether the call that later worked had an identifier in this field."""
-    repair = repair_of(case.action, case.history, suspect.field) if " " in suspect.value else None
+    repair = case.repair(suspect.field) if " " in suspect.value else None
     return repair is not None and any(
         leaf.field == suspect.field and looks_like_id(leaf.value) for leaf in repair.leaves
     )
@@ -276,9 +275,9 @@ def _other_container(case: Case, suspect: Suspect, sighting: Sighting) -> str | 
     if isinstance(sighting.action.arguments, dict):
         seen_in = {**sighting.action.arguments, **seen_in}
     aliases = case.taxonomy.signs["arguments.self_aliases"]
-    for container in pointers(case.action, case.taxonomy):
+    for container in case.pointers:
         there = None if is_name_key(container.key, case.taxonomy) else seen_in.get(container.key)
-        if container.key != suspect.key and isinstance(there, str | int) and str(there) != container.value:
+        if container.key != suspect.key and isinstance(there, (str, int)) and str(there) != container.value:
             if container.value in aliases and _is_primary(case, str(there)):
                 continue
             return f"under {container.key} {quote(there)}, not {quote(container.value)}"

@@ -1,7 +1,6 @@
 """Where the message is hidden, the call that later worked shows what was wrong."""
 
 from tracelens.classify.actions import Action
-from tracelens.classify.attempts import repair_of
 from tracelens.classify.case import Case, Finding
 from tracelens.classify.keys import POINTERS, kind_of
 from tracelens.classify.rules.registry import rule
@@ -17,7 +16,7 @@ def repair_shows_fault(case: Case) -> Finding | None:
     Fails: `search(limit=5000)`, answered "Request failed"
     Works: `search(limit=100)`
     """
-    if not (repair := repair_of(case.action, case.history)):
+    if not (repair := case.repair()):
         return None
     if repair.arguments == case.action.arguments:
         evidence = f"the same call worked in step {repair.index}, with nothing changed in between"

@@ -3,7 +3,7 @@
 import re
 
 from tracelens.classify.actions import Action
-from tracelens.classify.attempts import change_between, repair_of
+from tracelens.classify.attempts import change_between
 from tracelens.classify.case import Case, Finding
 from tracelens.classify.roles import CHANGES
 from tracelens.classify.rules.registry import rule
@@ -21,7 +21,7 @@ def worked_later(case: Case) -> Finding | None:
     Fails: `start_engine()`
     Works: `lock_doors()`, then `start_engine()`
     """
-    if attempt := repair_of(case.action, case.history):
+    if attempt := case.repair():
         unchanged = attempt.arguments == case.action.arguments
         if unchanged and (change := change_between(case.action, attempt, case.history)):
             evidence = (
