@@ -32,7 +32,7 @@ def estimate_ambiguity(history: History) -> Ambiguity | None:
     episode = history.episode
     if not episode.prompt:
         return None
-    identifiers: list[str] = []
+    identifiers: set[str] = set()
     days: set[str] = set()
     calls = _telling_calls(history)
     _collect(calls, identifiers, days, history.taxonomy, deeper=True)
@@ -40,9 +40,10 @@ def estimate_ambiguity(history: History) -> Ambiguity | None:
         return None
     request = "\n".join([episode.prompt, *filter(None, map(_user_turn, episode.steps))])[:_LONGEST_TEXT]
     level = _level_of_days(days, request) if days else _EXPLICIT
-    sought = [value for value in identifiers if value not in request and value not in (episode.system or "")]
-    if sought and level < _INDIRECT:
-        level = max(level, _level_of_identifiers(sought, identifiers, calls, request, history))
+    if level < _INDIRECT and identifiers:
+        system = episode.system or ""
+        if sought := [value for value in identifiers if value not in request and value not in system]:
+            level = max(level, _level_of_identifiers(sought, identifiers, calls, request, history))
     return AMBIGUITY_LEVELS[level]
 
 
@@ -57,7 +58,7 @@ def _telling_calls(history: History) -> list[Any]:
 
 
 def _collect(
-    objects: list[Any], identifiers: list[str], days: set[str], taxonomy: Taxonomy, *, deeper: bool
+    objects: list[Any], identifiers: set[str], days: set[str], taxonomy: Taxonomy, *, deeper: bool
 ) -> None:
     """Add what the objects hold at their top level and, if `deeper`, one level down."""
     aliases = taxonomy.signs["arguments.self_aliases"]
@@ -69,7 +70,7 @@ def _collect(
                 if kind == "time" and value[4:5] == "-" and value[5:7].isdecimal():
                     days.add(value[:10])
                 elif (kind == "identifier" or "@" in value) and " " not in value and value not in aliases:
-                    identifiers.append(value)
+                    identifiers.add(value)
             elif deeper and value:
                 inner.append(value[0] if type(value) is list else value)
     if inner:
@@ -88,7 +89,7 @@ def _level_of_days(days: set[str], request: str) -> int:
 
 
 def _level_of_identifiers(
-    sought: list[str], needed: list[str], calls: list[Any], request: str, history: History
+    sought: list[str], needed: set[str], calls: list[Any], request: str, history: History
 ) -> int:
     parts = _QUOTED_NAME.split(request) if '"' in request else [request]
     names = {*parts[1::2], *_PROPER_NAME.findall("\n".join(parts[::2]))}
@@ -102,7 +103,7 @@ def _level_of_identifiers(
         return _DESCRIBED
     records = {value: _record_around(value, results) for value in needed}
     # A thing that the request names, and that no call acts on, is a fact from which to find the target.
-    used = "".join([*records.values(), *map(as_text, calls)])
+    used = "\n".join([*records.values(), *map(as_text, calls)])
     if any(name not in used for name in known):
         return _INDIRECT
     return _NAMED if all(any(name in records[value] for name in known) for value in sought) else _DESCRIBED

@@ -1,5 +1,6 @@
 """The keys and values by which APIs and frameworks wrap results and mark errors."""
 
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -48,15 +49,22 @@ _ERROR_STATES = word_set("error err exception notfound forbidden unauthorized in
 _NO_ERROR = frozenset({"", "0", "none", "null", "ok", "success", "false", "no error", "no errors", "n/a"})
 _LIST_SIGNALS = (SIGNALS - {"status", "code"}) | {"loc"}
 
+_LONGEST_REMEMBERED = 4000
+
 _decode_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def could_be_failure(result: Any) -> bool:
     """A quick test that clears most results: JSON with none of the keys that errors use."""
-    if type(result) is not str:
-        if isinstance(result, dict):
-            return len(result) <= 4 or not SIGNALS.isdisjoint(result) or dict in map(type, result.values())
-        return isinstance(result, (list, tuple)) and bool(result)
+    if type(result) is str:
+        # The rollouts of one task get many of the same answers.
+        return (_remembered if len(result) <= _LONGEST_REMEMBERED else _text_could_be_failure)(result)
+    if isinstance(result, dict):
+        return len(result) <= 4 or not SIGNALS.isdisjoint(result) or dict in map(type, result.values())
+    return isinstance(result, (list, tuple)) and bool(result)
+
+
+def _text_could_be_failure(result: str) -> bool:
     opening = result[:3]
     if opening[:2] == '{"':
         try:
@@ -77,6 +85,9 @@ def could_be_failure(result: Any) -> bool:
         return len(result) < 200 or not _LIST_SIGNALS.isdisjoint(result[:200].split('"'))
     is_number = len(result) < 30 and result.lstrip("-").replace(".", "", 1).isdecimal()
     return not is_number and opening not in ("", "[]", "[[{")
+
+
+_remembered = lru_cache(maxsize=1024)(_text_could_be_failure)
 
 
 def holds_error(item: Any) -> bool:

@@ -59,6 +59,7 @@ def nouns_of(key: str, taxonomy: Taxonomy) -> frozenset[str]:
     return frozenset(words) - _GENERIC_NOUNS - {"name"}
 
 
+@lru_cache(maxsize=8192)
 def is_name_key(key: str, taxonomy: Taxonomy) -> bool:
     return not taxonomy.signs["arguments.name"].isdisjoint(name_words(key)[-1:])
 

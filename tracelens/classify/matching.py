@@ -142,7 +142,7 @@ def _equal_to(item: Any, items: dict[int, Any]) -> list[int]:
     return [at for at, other in items.items() if item == other]
 
 
-def _placed(time: datetime, spelled: str, record: dict[str, Any]) -> datetime:
+def _placed(time: datetime, spelled: Any, record: dict[str, Any]) -> datetime:
     """A time, in the zone that its record names if it has no offset."""
     if time.tzinfo is None and "T" in spelled:
         zones = (zone_named(record[key]) for key in _ZONE_KEYS if isinstance(record.get(key), str))

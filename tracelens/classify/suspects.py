@@ -1,6 +1,7 @@
 """Which argument a refusal is about."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from msgspec import Struct
@@ -37,9 +38,13 @@ class Suspect(Struct, gc=False):
         return f"{self.field} {quote(self.value)}"
 
 
-def values_of(action: Action, taxonomy: Taxonomy) -> list[Suspect]:
-    """Every short argument."""
-    return [_suspect(leaf, action, taxonomy) for leaf in _scalars(action)]
+def values_of(action: Action, taxonomy: Taxonomy, wanted: Callable[[Leaf], bool]) -> list[Suspect]:
+    """The short arguments that are `wanted`."""
+    return [
+        _suspect(leaf, action, taxonomy)
+        for leaf in action.leaves[:_MOST_LEAVES]
+        if wanted(leaf) and _is_scalar(leaf, action)
+    ]
 
 
 def pointers(action: Action, taxonomy: Taxonomy) -> list[Suspect]:
@@ -54,25 +59,22 @@ def pointers(action: Action, taxonomy: Taxonomy) -> list[Suspect]:
 def suspects(action: Action, message: str, taxonomy: Taxonomy) -> list[Suspect]:
     """The values that the message quotes; else those whose kind it names; else every identifier."""
     lowered = message.lower()
-    scalars = _scalars(action)
-    quoted = [
-        _suspect(leaf, action, taxonomy, named=True)
-        for leaf in scalars
-        if mentions(lowered, str(leaf.value).lower().rstrip("/").rpartition("/")[2])
-        and (
-            kind_of(leaf.key, taxonomy) in POINTERS
-            or (len(str(leaf.value)) > 2 and not parse_time(leaf.value))
-        )
-    ]
+    quoted = []
+    for leaf in action.leaves[:_MOST_LEAVES]:
+        if not _is_scalar(leaf, action):
+            continue
+        value = str(leaf.value)
+        if mentions(lowered, value.lower().rstrip("/").rpartition("/")[2]) and (
+            kind_of(leaf.key, taxonomy) in POINTERS or (len(value) > 2 and not parse_time(leaf.value))
+        ):
+            quoted.append(_suspect(leaf, action, taxonomy, named=True))
     embedded = _embedded(action, message)
     quoted = quoted or [suspect for suspect in embedded if suspect.named]
     candidates = quoted or pointers(action, taxonomy) + embedded
     if not candidates:
-        candidates = [
-            _suspect(leaf, action, taxonomy)
-            for leaf in scalars
-            if looks_like_id(leaf.value) and not parse_time(leaf.value)
-        ]
+        candidates = values_of(
+            action, taxonomy, lambda leaf: looks_like_id(leaf.value) and not parse_time(leaf.value)
+        )
     # "Event e1 not found in calendar c1" is about the event: the noun that comes first.
     message_nouns = _nouns_in(message)
     kinds = {noun for suspect in candidates for noun in suspect.nouns}
@@ -80,11 +82,7 @@ def suspects(action: Action, message: str, taxonomy: Taxonomy) -> list[Suspect]:
         about = [suspect for suspect in candidates if noun in suspect.nouns]
         return [replace(suspect, named=True) for suspect in about[:_MOST_SUSPECTS]]
     if not candidates:
-        candidates = [
-            suspect
-            for suspect in values_of(action, taxonomy)
-            if singular(suspect.key.lower()) in message_nouns
-        ]
+        candidates = values_of(action, taxonomy, lambda leaf: singular(leaf.key.lower()) in message_nouns)
     if not quoted and any(suspect.wants_id for suspect in candidates):
         # Beside identifiers, the addresses deep in a payload are seldom what is missing.
         candidates = [suspect for suspect in candidates if suspect.wants_id or suspect.field == suspect.key]
@@ -94,10 +92,6 @@ def suspects(action: Action, message: str, taxonomy: Taxonomy) -> list[Suspect]:
 @lru_cache(maxsize=2048)
 def _nouns_in(message: str) -> tuple[str, ...]:
     return tuple(map(singular, name_words(message.rpartition("rror")[2] or message)))
-
-
-def _scalars(action: Action) -> list[Leaf]:
-    return [leaf for leaf in action.leaves[:_MOST_LEAVES] if _is_scalar(leaf, action)]
 
 
 def _is_scalar(leaf: Leaf, action: Action) -> bool:
@@ -127,9 +121,7 @@ def _suspect(leaf: Leaf, action: Action, taxonomy: Taxonomy, *, named: bool = Fa
 
 
 def _embedded(action: Action, message: str) -> list[Suspect]:
-    """Values inside code, queries and paths: those that the message repeats, else those that look
-    like ids.
-    """
+    """Values inside code, queries and paths: those that the message repeats, else those like ids."""
     found: dict[str, Suspect] = {}
     for leaf in action.leaves[:_MOST_LEAVES]:
         if leaf.key not in _HOLDERS or not _holds_others(leaf, action):

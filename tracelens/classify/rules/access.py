@@ -1,6 +1,8 @@
 """Rules on who may do what: hidden and read-only targets, logins, and denials of the wrong target."""
 
 import re
+from functools import lru_cache
+from itertools import islice
 
 from tracelens.classify.actions import Action
 from tracelens.classify.case import Case, Finding
@@ -12,12 +14,15 @@ from tracelens.classify.rules.origin import is_unsupplied
 from tracelens.classify.rules.registry import rule
 from tracelens.classify.suspects import Suspect, pointers
 from tracelens.classify.values import find_word, mentions, quote
+from tracelens.taxonomy import Taxonomy
 from tracelens.taxonomy.words import message_words, name_words
 
 _MISSING_NOUN = re.compile(r"\b([a-z]{3,30}) not found")
 _SCOPED_TO_CALLER = re.compile(
     r"for (?:this |the )?(?:user|caller|account)|access|permission|visible|authoriz", re.IGNORECASE
 )
+_GRANTEES = frozenset({"scope", "principal", "user", "grantee", "email"})
+_RIGHTS = ("permissions", "capabilities")
 _WRITE_RIGHTS = frozenset({"push", "write", "edit", "canedit", "canwrite", "update"})
 _TRUE_MARKS = {"hidden": "hidden", "private": "hidden", "restricted": "hidden", "readonly": "read_only"}
 _FALSE_MARKS = {
@@ -144,12 +149,8 @@ def _closed_to_caller(case: Case, suspect: Suspect) -> Finding | None:
         )
 
     # A message such as "comment not found" is not about the issue that holds the comment.
-    about = _MISSING_NOUN.search(" ".join(name_words(case.message.words)))
-    if (
-        about
-        and not suspect.named
-        and about[1] not in (*suspect.nouns, "resource", "error", "object", "found")
-    ):
+    about = not suspect.named and _MISSING_NOUN.search(" ".join(name_words(case.message.words)))
+    if about and about[1] not in (*suspect.nouns, "resource", "error", "object", "found"):
         return None
     worked = [
         use for use in case.accepted_uses(suspect) if any(leaf.key == suspect.key for leaf in use.leaves)
@@ -237,14 +238,13 @@ def _marks(case: Case, sighting: Sighting) -> list[tuple[str, str]]:
     assert sighting.leaf
     signs = case.taxonomy.signs
     marks = []
-    for key, value in list(sighting.leaf.record.items())[:60]:
-        name = "".join(name_words(str(key))).removeprefix("is")
-        text = f"{key} {quote(value)}"
-        if name == "role" and not {"scope", "principal", "user", "grantee", "email"}.isdisjoint(
-            sighting.leaf.record
-        ):
+    for key, value in islice(sighting.leaf.record.items(), 60):
+        if not (name := _telling_name(key, case.taxonomy)):
+            continue
+        if name == "role" and not _GRANTEES.isdisjoint(sighting.leaf.record):
             continue  # the role that a rule grants to someone else
-        if isinstance(value, dict) and name in ("permissions", "capabilities"):
+        text = f"{key} {quote(value)}"
+        if isinstance(value, dict) and name in _RIGHTS:
             denied = [
                 right
                 for right, held in value.items()
@@ -254,16 +254,24 @@ def _marks(case: Case, sighting: Sighting) -> list[tuple[str, str]]:
         elif isinstance(value, bool):
             if level := (_TRUE_MARKS if value else _FALSE_MARKS).get(name):
                 marks.append((level, text))
-        elif (
-            isinstance(value, str)
-            and name.removeprefix("my").removeprefix("your") in signs["records.access_keys"]
-        ):
+        elif isinstance(value, str) and _is_access_key(name, case.taxonomy):
             word = "".join(name_words(value))
             levels = [level for level in ("read_only", "hidden") if word in signs[f"records.{level}"]]
             marks += [(level, text) for level in levels]
             if word in ("owner", "writer", "admin", "editor", "write"):
                 marks.append(("open", text))
     return marks
+
+
+@lru_cache(maxsize=4096)
+def _telling_name(key: object, taxonomy: Taxonomy) -> str | None:
+    """A record's key in one plain word, if it may tell of access."""
+    name = "".join(name_words(str(key))).removeprefix("is")
+    return name if name in (*_RIGHTS, *_TRUE_MARKS, *_FALSE_MARKS) or _is_access_key(name, taxonomy) else None
+
+
+def _is_access_key(name: str, taxonomy: Taxonomy) -> bool:
+    return name.removeprefix("my").removeprefix("your") in taxonomy.signs["records.access_keys"]
 
 
 def _lacks_another(case: Case, suspect: Suspect) -> bool:

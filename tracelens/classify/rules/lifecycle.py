@@ -35,12 +35,8 @@ def container_removed(case: Case) -> Finding | None:
     Fails: `delete_folder(path="drafts")`, then `read_file(path="drafts/plan.txt")`
     Works: reading the file first
     """
-    removers = [
-        other
-        for effect in ("remove", "move")
-        for other in case.history.before(case.action, effect)
-        if not other.refusal
-    ]
+    earlier = case.history.before(case.action, "remove") + case.history.before(case.action, "move")
+    removers = [other for other in earlier if not other.refusal]
     for suspect in case.suspects if removers else ():
         holders = [
             (seen.action.index, leaf) for seen in case.sightings(suspect)[-1:] for leaf in seen.action.leaves

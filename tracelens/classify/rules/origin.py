@@ -7,7 +7,7 @@ from tracelens.classify.history import Sighting
 from tracelens.classify.keys import is_name_key, is_placeholder, kind_of, looks_like_id
 from tracelens.classify.rules.registry import MISSING, rule
 from tracelens.classify.suspects import Suspect, values_of
-from tracelens.classify.values import quote
+from tracelens.classify.values import Leaf, quote
 from tracelens.taxonomy.words import name_words
 
 _QUERY_KEYS = ("q", "query", "filter", "jql", "expression", "pattern")
@@ -26,30 +26,32 @@ def name_for_address(case: Case) -> Finding | None:
     if case.symptom == "wrong_type" and re.search("array|list|object", case.message.text, re.IGNORECASE):
         return None
     addresses = {fault.field for fault in case.faults if fault.subtype == "email"}
-    for suspect in values_of(case.action, case.taxonomy):
+    # With no reason given, only an address can be seen to be misspelled.
+    blames_ids = case.symptom != "unknown"
+
+    def is_address(field: str, key: str) -> bool:
+        words = name_words(key)
+        for_people = case.symptom == "email" and not _ADDRESSEES.isdisjoint(words)
+        return field in addresses or words[-1:] == ("email",) or for_people
+
+    def may_be_at_fault(leaf: Leaf) -> bool:
+        return (blames_ids and kind_of(leaf.key, case.taxonomy) == "identifier") or is_address(
+            leaf.field, leaf.key
+        )
+
+    for suspect in values_of(case.action, case.taxonomy, may_be_at_fault):
         if " at " in suspect.value or "@" in suspect.value:
             continue
-        named = case.names(suspect.field, suspect.value)
         if case.symptom in ("invalid_enum", "missing_field") and suspect.value not in case.message.text:
             continue
-        for_people = not _ADDRESSEES.isdisjoint(name_words(suspect.key))
-        if (
-            suspect.field in addresses
-            or "email" in name_words(suspect.key)[-1:]
-            or (for_people and case.symptom == "email")
-        ):
-            suspect.wants_id = case.symptom in ("email", "unknown") or named
-            finding = (
-                as_name(case, suspect, single_word=suspect.value.istitle()) if suspect.wants_id else None
-            )
-        else:
-            finding = (
-                as_name(case, suspect)
-                if (named or (case.symptom == "syntax" and len(case.action.leaves) == 1))
-                and suspect.wants_id
-                and case.symptom != "unknown"
-                else None
-            )
+        named = case.names(suspect.field, suspect.value)
+        finding = None
+        if is_address(suspect.field, suspect.key):
+            if named or case.symptom in ("email", "unknown"):
+                suspect.wants_id = True
+                finding = as_name(case, suspect, single_word=suspect.value.istitle())
+        elif named or (case.symptom == "syntax" and len(case.action.leaves) == 1):
+            finding = as_name(case, suspect)
         if finding:
             return finding
     return None
@@ -275,9 +277,12 @@ def _other_container(case: Case, suspect: Suspect, sighting: Sighting) -> str | 
     if isinstance(sighting.action.arguments, dict):
         seen_in = {**sighting.action.arguments, **seen_in}
     aliases = case.taxonomy.signs["arguments.self_aliases"]
-    for container in case.pointers:
-        there = None if is_name_key(container.key, case.taxonomy) else seen_in.get(container.key)
-        if container.key != suspect.key and isinstance(there, (str, int)) and str(there) != container.value:
+    for container in values_of(
+        case.action, case.taxonomy, lambda leaf: leaf.key != suspect.key and leaf.key in seen_in
+    ):
+        there = seen_in[container.key]
+        is_container = case.is_pointer(container) and not is_name_key(container.key, case.taxonomy)
+        if is_container and isinstance(there, (str, int)) and str(there) != container.value:
             if container.value in aliases and _is_primary(case, str(there)):
                 continue
             return f"under {container.key} {quote(there)}, not {quote(container.value)}"
