@@ -10,7 +10,7 @@ import tracelens
 from tests.ingestion.processes import Running
 from tests.store.helpers import FINE, FORBIDDEN, TOOLS, episode, fingerprint, lines
 
-PADDING = "x" * 100_000
+PADDING = "x" * 160_000
 
 
 class Load(NamedTuple):
@@ -33,7 +33,7 @@ def padded(number):
 
 @pytest.fixture(scope="session")
 def load(tmp_path_factory):
-    """90 MB that take little judging: enough for workers and three commits. One line is bad."""
+    """144 MB that take little judging: enough for workers and three commits. One line is bad."""
     folder = tmp_path_factory.mktemp("load")
     path, db = folder / "load.jsonl", folder / "reference.duckdb"
     with path.open("w") as file:

@@ -67,7 +67,7 @@ def has_loaded_a_part():
 MOMENTS = {
     "creating the database": lambda: lambda _, db: any(db.parent.iterdir()),
     "starting workers": lambda: lambda run, _: any(w.cpu_times().user >= 0.03 for w in run.workers()),
-    "writing the first commit": lambda: lambda _, db: len(parts_of(db)) > 10,
+    "writing the first commit": lambda: lambda _, db: len(parts_of(db)) > 16,
     "between commits": has_loaded_a_part,
 }
 

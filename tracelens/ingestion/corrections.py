@@ -14,7 +14,9 @@ from tracelens.errors import DatabaseError, InputError, unknown_name
 from tracelens.ingestion.worker import Corrections, judge
 from tracelens.store.connection import StrPath, connect, scratch_directory
 from tracelens.store.episodes import replace_diagnoses, stored_episodes
-from tracelens.store.parts import Parts, PartWriter, content_key
+from tracelens.store.keys import content_key
+from tracelens.store.parts import Parts, write_parts
+from tracelens.store.rows import DiagnosisRows
 from tracelens.taxonomy import Subtype, Taxonomy, load_taxonomy
 from tracelens.trace import Episode
 
@@ -102,11 +104,11 @@ def _judged(
     remaining = iter(episodes)
     written: list[Parts] = []
     while not written or written[-1].files:
-        writer = PartWriter()
+        rows = DiagnosisRows()
         for key, episode in islice(remaining, _EPISODES_PER_PART):
-            writer.add_diagnosis(key, episode, judge(episode, taxonomy, corrections), {})
+            rows.add(key, episode, judge(episode, taxonomy, corrections))
         try:
-            written.append(writer.write(scratch, str(len(written))))
+            written.append(write_parts(rows.tables(), scratch, str(len(written))))
         except OSError as error:
             raise DatabaseError(f"cannot write to {scratch}: {error.strerror}; nothing was changed") from None
     return written

@@ -21,6 +21,8 @@ _CONNECT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 60
 # Enough queued tasks to keep the workers busy while the writer commits.
 _QUEUED = 10
+# Else glibc gives each batch's memory back to the system, and the next batch pays to fault it in again.
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(16 << 20)}
 
 
 def usable_cores() -> int:
@@ -36,7 +38,9 @@ def in_workers(job: Job, tasks: Iterable[Task], workers: int) -> Iterator[Batch]
     # with no main guard and notebooks work, and DuckDB's threads are never forked.
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),))
+    pool = ProcessPoolExecutor(
+        workers, initializer=_start_worker, initargs=(os.getpid(),), env=_KEEP_FREED_MEMORY
+    )
     try:
         futures = (_submit_undisturbed(pool, job, task) for task in tasks)
         yield from _in_order(futures, _QUEUED + workers, lambda future: future.result())

@@ -22,13 +22,13 @@ from tracelens.readers import ReadOptions, Shard, Skipped, Source, find_sources,
 from tracelens.store import ledger
 from tracelens.store.batch import Batch, Rejected
 from tracelens.store.connection import StrPath, connect, scratch_directory
+from tracelens.store.keys import digest_of
 from tracelens.store.overview import Counts, count_groups
-from tracelens.store.parts import digest_of
 from tracelens.store.writer import store_batches, tune_for_loading
 from tracelens.taxonomy import load_taxonomy
 
 SHARD_BYTES = 4 << 20
-_COMMIT_BYTES = 40 << 20
+_COMMIT_BYTES = 64 << 20
 # Below this many tasks, starting workers costs more than it saves.
 _FEWEST_PARALLEL_TASKS = 4
 # Opening a file costs about as much as reading this many bytes.

@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 
 from tracelens.readers import ReadOptions, Source, checksum
+from tracelens.store.keys import digest_of
 from tracelens.store.ledger import Range, Reading, Restart
-from tracelens.store.parts import digest_of
 
 _TAIL_BYTES = 1 << 20
 _LABELS = ("model", "run", "ambiguity")

@@ -12,7 +12,9 @@ from tracelens.diagnosis import Diagnosis
 from tracelens.errors import DatabaseError
 from tracelens.readers import Notice, ReadOptions, Record, Shard, read_shard
 from tracelens.store.batch import Batch, Rejected, Stretch
-from tracelens.store.parts import PartWriter, as_parquet, content_key
+from tracelens.store.keys import content_key
+from tracelens.store.parts import as_parquet
+from tracelens.store.rows import PartWriter
 from tracelens.taxonomy import Taxonomy, load_taxonomy
 from tracelens.trace import Episode
 

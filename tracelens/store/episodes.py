@@ -9,7 +9,7 @@ import duckdb
 import msgspec
 
 from tracelens.store.connection import fetched_rows
-from tracelens.store.parts import Parts, scan_sql
+from tracelens.store.parts import Parts, scan
 from tracelens.trace import Call, Episode, SharedTools, Step
 
 _JUDGED = "ambiguity ambiguity_inferred cause cause_evidence decisive_step patterns failure_count warnings"
@@ -59,11 +59,7 @@ def replace_diagnoses(connection: duckdb.DuckDBPyConnection, batches: Sequence[P
     """
     for table in ("episodes", "failures"):
         files = [parts.files[table] for parts in batches if table in parts.files]
-        rows = (
-            scan_sql(table, files, max(parts.longest_row for parts in batches))
-            if files
-            else f"{table} LIMIT 0"
-        )
+        rows = scan(connection, files) if files else f"{table} LIMIT 0"
         connection.execute(f"CREATE OR REPLACE TEMP TABLE new_{table} AS FROM {rows}")
     affected = "episode_key IN (SELECT episode_key FROM new_episodes)"
     [(changed,)] = connection.execute(

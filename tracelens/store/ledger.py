@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from tracelens.store.batch import Rejected
-from tracelens.store.parts import DIGEST_LENGTH
+from tracelens.store.keys import DIGEST_LENGTH
 from tracelens.store.writer import delete_episodes, insert_rows
 
 _AMONG = "source IN (SELECT unnest(from_json(?, '[\"VARCHAR\"]')))"

@@ -1,6 +1,4 @@
-"""The one writer: loads batches of parts, each commit holding whole episodes and the record of
-their reading.
-"""
+"""The one writer. Each commit holds whole episodes and the record of their reading."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -11,11 +9,12 @@ import duckdb
 import msgspec
 
 from tracelens.store.batch import Batch
-from tracelens.store.parts import Parts, digest_of, episode_key, scan_sql
+from tracelens.store.keys import digest_of, episode_key
+from tracelens.store.parts import scan
 
 EPISODE_TABLES = ("episodes", "steps", "failures")
 _AMONG_KEYS = "episode_key IN (SELECT unnest(string_split(?, ' ')))"
-_BASE_MEMORY = 384 << 20
+_BASE_MEMORY_MIB = 408
 
 
 def insert_rows(connection: duckdb.DuckDBPyConnection, table: str, rows: Sequence[Any]) -> None:
@@ -33,11 +32,14 @@ def insert_rows(connection: duckdb.DuckDBPyConnection, table: str, rows: Sequenc
 
 
 def tune_for_loading(connection: duckdb.DuckDBPyConnection, cores: int) -> None:
-    """Leave most cores to the workers.
+    """Leave most cores to the workers, and skip work that saves no space.
 
-    FSST is off because trying it costs a tenth of a load, and saves nothing.
+    That is trying FSST, and compressing each commit's last rows again to merge them with the next.
     """
-    connection.execute(f"SET threads = {min(4, 1 + cores // 4)}; SET disabled_compression_methods = 'fsst'")
+    connection.execute(
+        f"SET threads = {min(4, 1 + cores // 4)}; SET disabled_compression_methods = 'fsst';"
+        "SET max_vacuum_tasks = 0"
+    )
 
 
 def delete_episodes(connection: duckdb.DuckDBPyConnection, keys: Collection[str]) -> None:
@@ -52,9 +54,7 @@ def store_batches(
 
     Returns how many were new. Their Parquet parts are also put in `keep_in`.
     """
-    longest = max(batch.parts.longest_row for batch in batches)
-    # Left alone, DuckDB keeps all that it writes in memory, up to most of the machine's.
-    connection.execute(f"SET memory_limit = '{_BASE_MEMORY + 24 * longest}B'")
+    _limit_memory(connection, max(batch.parts.longest_row for batch in batches))
     connection.begin()
     pairs = [
         (batch, keys) for batch, keys in zip(batches, _final_keys(connection, batches), strict=True) if keys
@@ -62,14 +62,15 @@ def store_batches(
     as_they_are = [batch for batch, keys in pairs if _is_identity(keys, batch)]
     for table in EPISODE_TABLES:
         if files := _files(as_they_are, table):
-            connection.execute(f"INSERT INTO {table} BY NAME FROM {scan_sql(table, files, longest)}")
+            connection.execute(f"INSERT INTO {table} BY NAME FROM {scan(connection, files)}")
         for batch, keys in pairs:
             if table in batch.parts.files and not _is_identity(keys, batch):
-                connection.execute(f"INSERT INTO {table} BY NAME {_renamed(table, batch.parts, keys)}")
+                rows = _renamed(connection, batch.parts.files[table], keys)
+                connection.execute(f"INSERT INTO {table} BY NAME {rows}")
     if files := _files(batches, "toolsets"):
         connection.execute(
             f"INSERT INTO toolsets SELECT DISTINCT ON (toolset_key) toolset_key, tools "
-            f"FROM {scan_sql('toolsets', files, longest)} ANTI JOIN toolsets USING (toolset_key)"
+            f"FROM {scan(connection, files)} ANTI JOIN toolsets USING (toolset_key)"
         )
     insert_rows(connection, "shards", [stretch for batch in batches for stretch in batch.stretches])
     insert_rows(connection, "rejects", [reject for batch in batches for reject in batch.rejects])
@@ -80,13 +81,21 @@ def store_batches(
     return sum(len(keys) for _, keys in pairs)
 
 
+def _limit_memory(connection: duckdb.DuckDBPyConnection, longest_row: int) -> None:
+    """Left alone, DuckDB keeps all that it writes in memory, up to most of the machine's."""
+    limit = f"{_BASE_MEMORY_MIB + 24 * (longest_row >> 20)}MiB"
+    # Setting the limit gives all free memory back to the system, which is slow to take up again.
+    if connection.execute("SELECT getvariable('loading_memory')").fetchall() != [(limit,)]:
+        connection.execute(f"SET memory_limit = '{limit}'; SET VARIABLE loading_memory = '{limit}'")
+
+
 def _keep(connection: duckdb.DuckDBPyConnection, batch: Batch, keys: dict[str, str], directory: Path) -> None:
     """Parts are named for their content, so a run that is done over replaces them rather than adding more."""
     name = digest_of(" ".join(keys.values()).encode())
     for table, file in batch.parts.files.items():
         if table in EPISODE_TABLES and not _is_identity(keys, batch):
-            file = f"{file}.renamed"
-            connection.sql(_renamed(table, batch.parts, keys)).write_parquet(file, compression="zstd")
+            rows, file = _renamed(connection, file, keys), f"{file}.renamed"
+            connection.sql(rows).write_parquet(file, compression="zstd")
         (directory / table).mkdir(exist_ok=True)
         Path(file).replace(directory / table / f"{name}.parquet")
 
@@ -147,10 +156,10 @@ def _stored_keys(
     return {key for (key,) in connection.execute(query, [" ".join(keys)]).fetchall()}
 
 
-def _renamed(table: str, parts: Parts, keys: dict[str, str]) -> str:
+def _renamed(connection: duckdb.DuckDBPyConnection, file: str, keys: dict[str, str]) -> str:
     """A query for the rows of the episodes in `keys`, under their final keys, which are only hex digits."""
     local, final = (f"unnest(string_split('{' '.join(side)}', ' '))" for side in (keys, keys.values()))
     return f"""
         SELECT part.* REPLACE (final AS episode_key, if(episode_id = local, final, episode_id) AS episode_id)
-        FROM {scan_sql(table, [parts.files[table]], parts.longest_row)} AS part
+        FROM {scan(connection, [file])} AS part
         JOIN (SELECT {local} AS local, {final} AS final) ON episode_key = local"""

@@ -29,7 +29,6 @@ from tracelens.trace import Episode, SharedTools, Step
 
 RESULT_KEYS = ("result", "output", "observation", "response", "tool_result", "tool_output", "tool_response")
 _STEPS = list[Step]
-_decode = msgspec.json.Decoder(Episode).decode
 
 
 class _WithRawTools(Episode, kw_only=True):
@@ -59,7 +58,7 @@ def read_clean_line(data: bytes) -> Episode | None:
     if len(data) > MAX_VALUES:
         return None
     try:
-        episode = _with_shared_tools(data) if b'"tools"' in data else _decode(data)
+        episode = _with_shared_tools(data)
     except (ValueError, RecursionError):
         return None
     if episode.trial is not None and episode.trial not in INT64:

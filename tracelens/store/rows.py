@@ -1,0 +1,182 @@
+"""From episodes and their diagnoses to the rows of the tables.
+
+Millions of steps pass through here, so rows are tuples, made by `attrgetter` and turned by `zip`.
+"""
+
+from collections.abc import Sequence
+from itertools import chain, repeat
+from math import isfinite
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tracelens.diagnosis import Diagnosis
+from tracelens.store.keys import digest_of, episode_key
+from tracelens.store.parts import Columns, Parts, write_parts
+from tracelens.trace import Episode, encode_tools
+
+Row = tuple[Any, ...]
+
+_encode = msgspec.json.Encoder().encode
+
+
+class _Layout:
+    """The names and types of a row's members, in order."""
+
+    def __init__(self, **names_by_type: str) -> None:
+        self._types = {name: kind for kind, names in names_by_type.items() for name in names.split()}
+        self.row_of = attrgetter(*self._types)
+
+    def columns(self, rows: Sequence[Row]) -> Columns:
+        turned = zip(*rows, strict=True) if rows else [()] * len(self._types)
+        return {
+            name: (kind, values) for (name, kind), values in zip(self._types.items(), turned, strict=True)
+        }
+
+
+_EPISODE = _Layout(
+    text="model run env task_id outage system prompt answer", integer="trial", boolean="success"
+)
+_STEP = _Layout(text="tool_name user", boolean="ok", integer="turn", json="metadata")
+_DIAGNOSIS = _Layout(
+    text="ambiguity cause cause_evidence",
+    boolean="ambiguity_inferred",
+    integer="decisive_step",
+    texts="patterns warnings",
+)
+_FAILURE = _Layout(
+    text="tool_name category subtype evidence field message remedy prevention blame rule decided_by recovery",
+    integer="step_index caused_by repaired_at",
+    boolean="silent right_tool",
+    number="confidence",
+    integers="evidence_steps",
+    texts="secondary",
+)
+# The members of these are worked out rather than copied.
+_JUDGED = _Layout(text="episode_key", integer="failure_count")
+_FAILED_EPISODE = _Layout(text="episode_key episode_id model ambiguity", boolean="ambiguity_inferred")
+_STORED = _Layout(
+    text="episode_id source toolset_key feedback",
+    integer="line step_count expected_count",
+    number="reward",
+    json="expected settings metadata",
+)
+_arguments, _result = attrgetter("arguments"), attrgetter("result")
+
+
+class DiagnosisRows:
+    """What the classifier says: the failures, and its columns of `episodes`."""
+
+    def __init__(self) -> None:
+        self._judged: list[Row] = []
+        self._diagnoses: list[Row] = []
+        self._failed_episodes: list[Row] = []
+        self._failures: list[Row] = []
+
+    def add(self, key: str, episode: Episode, diagnosis: Diagnosis) -> None:
+        self._judged.append((key, len(diagnosis.failures)))
+        self._diagnoses.append(_DIAGNOSIS.row_of(diagnosis))
+        if diagnosis.failures:
+            level, inferred = diagnosis.ambiguity, diagnosis.ambiguity_inferred
+            owner = (key, episode.episode_id or key, episode.model, level, inferred)
+            self._failed_episodes += [owner] * len(diagnosis.failures)
+            self._failures += map(_FAILURE.row_of, diagnosis.failures)
+
+    def tables(self) -> dict[str, Columns]:
+        return {
+            "episodes": _JUDGED.columns(self._judged) | _DIAGNOSIS.columns(self._diagnoses),
+            "failures": _FAILED_EPISODE.columns(self._failed_episodes) | _FAILURE.columns(self._failures),
+        }
+
+
+class PartWriter:
+    """Collects episodes, and writes them as one file per table."""
+
+    def __init__(self) -> None:
+        self._diagnoses = DiagnosisRows()
+        self._episodes: list[Row] = []
+        self._stored: list[Row] = []
+        self._steps: list[Row] = []
+        self._arguments: list[bytes] = []
+        self._results: list[bytes] = []
+        self._failed_steps: list[int] = []
+        self._toolsets: dict[str, bytes] = {}
+        self._occurrences: dict[str, int] = {}
+        self._longest = 0
+
+    def add(self, episode: Episode, diagnosis: Diagnosis, source: str, line: int | None) -> str:
+        """Add an episode under a key that is unique in this batch, and return its digest."""
+        steps = list(map(_STEP.row_of, episode.steps))
+        arguments = list(map(_encode, map(_arguments, episode.steps)))
+        results = list(map(_encode, map(_result, episode.steps)))
+        expected = None if episode.expected is None else _encode(episode.expected)
+        toolset_key = self._add_toolset(episode.tools) if episode.tools else None
+        # Absent fields are not encoded, so a field added to Episode does not change stored keys.
+        bare = msgspec.structs.replace(episode, steps=[], tools=None, expected=None)
+        content = b"\n".join([_encode((bare, toolset_key, steps)), expected or b"", *arguments, *results])
+        digest = digest_of(content)
+        self._occurrences[digest] = occurrence = self._occurrences.get(digest, 0) + 1
+        key = episode_key(digest, occurrence)
+
+        self._diagnoses.add(key, episode, diagnosis)
+        self._episodes.append(_EPISODE.row_of(episode))
+        settings, reward = episode.settings, episode.reward
+        self._stored.append(
+            (
+                episode.episode_id or key,
+                source,
+                toolset_key,
+                str(settings["feedback"]) if settings and "feedback" in settings else None,
+                line,
+                len(steps),
+                None if episode.expected is None else len(episode.expected),
+                reward if reward is None or isfinite(reward) else None,
+                expected,
+                None if settings is None else _encode(settings),
+                None if episode.metadata is None else _encode(episode.metadata),
+            )
+        )
+        for failure in diagnosis.failures:
+            self._failed_steps.append(len(self._steps) + failure.step_index)
+        self._steps += steps
+        self._arguments += arguments
+        self._results += results
+        if len(content) > self._longest:
+            self._longest = len(content)
+        return digest
+
+    def write(self, directory: Path, name: str) -> Parts:
+        tables = self._diagnoses.tables()
+        tables["episodes"] |= _EPISODE.columns(self._episodes) | _STORED.columns(self._stored)
+        tables["steps"] = self._step_columns(tables["episodes"])
+        toolsets = list(self._toolsets.values())
+        tables["toolsets"] = {"toolset_key": ("text", list(self._toolsets)), "tools": ("json", toolsets)}
+        return write_parts(tables, directory, name, max([self._longest, *map(len, toolsets)]))
+
+    def _add_toolset(self, tools: list[dict[str, Any]]) -> str:
+        encoded = encode_tools(tools)
+        key = digest_of(encoded)
+        self._toolsets.setdefault(key, encoded)
+        return key
+
+    def _step_columns(self, episodes: Columns) -> Columns:
+        counts = episodes["step_count"][1]
+        failed = [False] * len(self._steps)
+        for position in self._failed_steps:
+            failed[position] = True
+        columns = _STEP.columns(self._steps)
+        columns["user_message"] = columns.pop("user")
+        for name in ("episode_key", "episode_id"):
+            columns[name] = ("text", list(chain.from_iterable(map(repeat, episodes[name][1], counts))))
+        return columns | {
+            "step_index": ("integer", list(chain.from_iterable(map(range, counts)))),
+            "arguments": ("json", [b"{}" if text == b"null" else text for text in self._arguments]),
+            "result": ("json", [None if text == b"null" else text for text in self._results]),
+            "metadata": (
+                "json",
+                [None if data is None else _encode(data) for data in columns["metadata"][1]],
+            ),
+            "failed": ("boolean", failed),
+        }
