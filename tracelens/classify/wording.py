@@ -121,9 +121,7 @@ def _needed_chance(symptom: Symptom, role: Role, leaning: Leaning) -> float:
 
 
 def is_retried(step: Step, following: Step | None) -> bool:
-    """Whether the agent took a result for a failure: much the same call follows, with another kind
-    of answer.
-    """
+    """Whether the agent took a result for a failure: much the same call follows, with another answer."""
     if following is None or following.tool_name != step.tool_name:
         return False
     if not (isinstance(step.arguments, dict) and isinstance(following.arguments, dict)):

@@ -1,6 +1,4 @@
-"""Opening the database: creating it, waiting for its lock, and saying what is wrong when it cannot
-be opened.
-"""
+"""Opening the database: creating it, waiting for its lock, and saying why it cannot be opened."""
 
 import os
 import shutil
@@ -13,7 +11,7 @@ from typing import Any
 import duckdb
 
 from tracelens.errors import DatabaseError, DatabaseLockedError
-from tracelens.store.schema import migrate, needs_migration
+from tracelens.store.schema import migrate, needs_migration, not_ours
 
 StrPath = str | os.PathLike[str]
 
@@ -96,7 +94,7 @@ def _attach(connection: duckdb.DuckDBPyConnection, path: Path, *, write: bool) -
         try:
             connection.execute(statement)
             return
-        except duckdb.Error as error:
+        except (duckdb.Error, UnicodeEncodeError) as error:
             if not any(sign in str(error).lower() for sign in _LOCK_SIGNS):
                 raise DatabaseError(f"{path} cannot be opened: {first_line(error)}") from None
         if time.monotonic() > deadline:
@@ -115,7 +113,7 @@ def _check_is_duckdb(path: Path) -> None:
     except OSError as error:
         raise DatabaseError(f"{path} cannot be opened: {error.strerror}") from None
     if magic != b"DUCK":
-        raise DatabaseError(f"{path} is not a tracelens database; choose another file with --db")
+        raise not_ours(path)
 
 
 def _create(connection: duckdb.DuckDBPyConnection, path: Path) -> None:

@@ -24,6 +24,10 @@ def _views_digest() -> str:
     return xxh3_64_hexdigest("".join(_scripts("views")).encode())
 
 
+def not_ours(path: Path) -> DatabaseError:
+    return DatabaseError(f"{path} is not a tracelens database; choose another file with --db")
+
+
 def stored_version(connection: duckdb.DuckDBPyConnection, path: Path) -> tuple[int, str | None]:
     """The schema version and the digest of the views. A database with no tables has version 0."""
     try:
@@ -32,9 +36,7 @@ def stored_version(connection: duckdb.DuckDBPyConnection, path: Path) -> tuple[i
         ).fetchall()
     except (duckdb.CatalogException, duckdb.BinderException, ValueError):
         if connection.execute("SELECT 1 FROM information_schema.tables LIMIT 1").fetchall():
-            raise DatabaseError(
-                f"{path} is not a tracelens database; choose another file with --db"
-            ) from None
+            raise not_ours(path) from None
         return 0, None
     if version > len(_scripts("migrations")):
         raise DatabaseError(
@@ -46,7 +48,7 @@ def stored_version(connection: duckdb.DuckDBPyConnection, path: Path) -> tuple[i
 def needs_migration(connection: duckdb.DuckDBPyConnection, path: Path) -> bool:
     version, _ = stored_version(connection, path)
     if version == 0:
-        raise DatabaseError(f"{path} is not a tracelens database; choose another file with --db")
+        raise not_ours(path)
     return version < len(_scripts("migrations"))
 
 

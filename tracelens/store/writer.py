@@ -112,9 +112,8 @@ def _is_identity(keys: dict[str, str], batch: Batch) -> bool:
 def _final_keys(connection: duckdb.DuckDBPyConnection, batches: Sequence[Batch]) -> list[dict[str, str]]:
     """For each batch, the key in the database of each new episode, by its key in the parts.
 
-    The nth copy of an episode in a file has the same key whatever the file is called and however it
-    was split.
-    So repeats within a file are kept, and a file that is read again, or a copy of it, adds nothing.
+    The nth copy of an episode in a file has the same key whatever the file is called and however it was
+    split. So repeats within a file are kept, and a file that is read again, or a copy of it, adds nothing.
     """
     stretches = [stretch for batch in batches for stretch in batch.stretches]
     taken = _stored_keys(connection, (digest for stretch in stretches for digest in stretch.digests))
