@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from tracelens.taxonomy.words import word_set
+from tracelens.taxonomy.words import name_words, word_set
 
 
 def _spellings(names: str) -> frozenset[str]:
@@ -34,7 +34,7 @@ WRAPPERS = _spellings(
 )
 SIGNALS = ERROR_FLAGS | SUCCESS_FLAGS | KINDS | STATUSES | EXIT_CODES | ERRORS | SENTENCES | WRAPPERS
 # Words of keys that error envelopes carry too, and so do not make an object a record.
-BOOKKEEPING = word_set(
+_BOOKKEEPING = word_set(
     """request trace correlation debug tracking timestamp details documentation doc help hint remediation
     remedy suggestion title path instance jsonrpc meta metadata headers tool call field fields param retry
     loc input extensions reward done role info needed provided required expected received url version
@@ -88,6 +88,11 @@ def _text_could_be_failure(result: str) -> bool:
 
 
 _remembered = lru_cache(maxsize=1024)(_text_could_be_failure)
+
+
+@lru_cache(maxsize=4096)
+def is_envelope_key(key: object) -> bool:
+    return key in SIGNALS or not _BOOKKEEPING.isdisjoint(name_words(str(key)))
 
 
 def holds_error(item: Any) -> bool:

@@ -120,6 +120,7 @@ def _elements(text: str) -> dict[str, str]:
     return elements
 
 
+@lru_cache(maxsize=4096)
 def _is_noise(path: tuple[str | int, ...]) -> bool:
     keys = (name_words(part) for part in path if isinstance(part, str))
     return any(words == ("tool", "name") or not _NOISE.isdisjoint(words[:1]) for words in keys)

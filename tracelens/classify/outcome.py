@@ -23,6 +23,7 @@ from tracelens.taxonomy.words import name_words
 from tracelens.trace import Step
 
 _DEEPEST = 8
+_EMPTY: tuple[Any, ...] = (None, "", [], {})
 _WINDOW = 4000
 _MOST_PRINTED_OBJECTS = 6
 _PRINTED_ERRORS = r"""\{\s{0,40}["']errors["']"""
@@ -71,11 +72,11 @@ class Judge:
         signals = {key: item for key, item in value.items() if key in envelopes.SIGNALS}
         if isinstance(metadata := value.get("metadata"), dict):
             signals |= {key: metadata[key] for key in sorted(envelopes.EXIT_CODES.intersection(metadata))}
-        if any(item is True for key, item in signals.items() if key in envelopes.ERROR_FLAGS):
-            return Verdict(value)
-        data_keys = self._data_keys(value)
         if not signals:
             return self._of_answers(value) or self._of_sole_member(value, depth, leaning)
+        if any(signals[key] is True for key in envelopes.ERROR_FLAGS.intersection(signals)):
+            return Verdict(value)
+        data_keys = self._data_keys(value)
         if self._is_record(value, data_keys):
             return None
         if any(self._signals_failure(key, item) for key, item in signals.items()):
@@ -124,6 +125,8 @@ class Judge:
 
     def _of_sole_member(self, value: dict[str, Any], depth: int, leaning: Leaning) -> Verdict | None:
         """An object may wrap one answer under a key of its own, beside a flag or a number of its own."""
+        if len(value) > 4:
+            return None
         sent = list(islice(self._arguments.values(), 50))
         members = [
             (key, item)
@@ -133,7 +136,7 @@ class Judge:
             and item not in sent
             and key not in envelopes.SIGNALS
         ]
-        if len(members) != 1 or len(value) > 4 or members[0][0] in sent:
+        if len(members) != 1 or members[0][0] in sent:
             return None
         [(key, item)] = members
         words = name_words(str(key))
@@ -167,8 +170,7 @@ class Judge:
         return [
             key
             for key, item in value.items()
-            if key not in envelopes.SIGNALS and item not in (None, "", [], {}) and item not in sent
-            if envelopes.BOOKKEEPING.isdisjoint(name_words(str(key)))
+            if not envelopes.is_envelope_key(key) and item not in _EMPTY and item not in sent
         ]
 
     def _is_record(self, value: dict[str, Any], data_keys: list[str]) -> bool:

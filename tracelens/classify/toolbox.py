@@ -1,5 +1,6 @@
 """The tools on offer: their schemas, validators and roles."""
 
+import difflib
 import re
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from jsonschema_rs import Validator
 
 _SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters")
-_MOST_ROLES = 10_000
+_MOST_NAMES = 10_000
 
 
 class Toolbox:
@@ -24,7 +25,8 @@ class Toolbox:
         specs = (tool["function"] if isinstance(tool.get("function"), dict) else tool for tool in tools)
         self.specs: dict[str, dict[str, Any]] = {str(spec["name"]): spec for spec in specs if "name" in spec}
         self.text = msgspec.json.encode(tools).decode().lower()
-        self.role = lru_cache(_MOST_ROLES)(self._role)
+        self.role = lru_cache(_MOST_NAMES)(self._role)
+        self.nearest_name = lru_cache(_MOST_NAMES)(self._nearest_name)
         self._validators: dict[str, Validator] = {}
         problems = ((name, self._compile(name)) for name in self.specs)
         self.warnings = tuple(
@@ -35,6 +37,9 @@ class Toolbox:
         spec = self.specs.get(name, {})
         annotations = spec["annotations"] if isinstance(spec.get("annotations"), dict) else {}
         return role_of_tool(name, annotations, str(spec.get("description") or ""), self.taxonomy)
+
+    def _nearest_name(self, name: str) -> str | None:
+        return next(iter(difflib.get_close_matches(name, list(self.specs)[:500], n=1)), None)
 
     def schema(self, name: str) -> Any:
         spec = self.specs.get(name, {})

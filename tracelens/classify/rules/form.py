@@ -1,6 +1,5 @@
 """Rules on the call itself: its shape, and how its values are spelled."""
 
-import difflib
 import re
 
 from tracelens.classify.case import Case, Finding
@@ -44,8 +43,8 @@ def unknown_tool(case: Case) -> Finding | None:
     ):
         return None
     if offered and tool == case.action.step.tool_name:
-        nearest = difflib.get_close_matches(tool, list(offered)[:500], n=1)
-        remedy = f"Call {nearest[0]}, the nearest name on offer." if nearest else None
+        nearest = case.history.toolbox.nearest_name(tool)
+        remedy = f"Call {nearest}, the nearest name on offer." if nearest else None
         return Finding(
             "unknown_tool", f"{quote(tool)} is not among the tools on offer", certainty=0.98, remedy=remedy
         )
