@@ -57,21 +57,30 @@ def memory_of(pid):
         return 0
 
 
-def measure(*command, fresh=None, runs=3, watch_memory=False):
-    """The median wall time in seconds, and the peak memory of all processes together in MB."""
-    times, peak = [], 0
-    for _ in range(runs):
-        if fresh:
-            fresh.unlink(missing_ok=True)
-        started = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL)
-        while watch_memory and process.poll() is None:
-            peak = max(peak, memory_of(process.pid))
-            time.sleep(0.1)
-        if process.wait():
-            sys.exit(f"{command} failed")
-        times.append(time.perf_counter() - started)
-    return statistics.median(times), peak >> 20
+def run(*command, fresh=None, watch_memory=False):
+    """The wall time in seconds, and the peak memory of all processes together in MB."""
+    if fresh:
+        fresh.unlink(missing_ok=True)
+    started, peak = time.perf_counter(), 0
+    process = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL)
+    while watch_memory and process.poll() is None:
+        peak = max(peak, memory_of(process.pid))
+        time.sleep(0.1)
+    if process.wait():
+        sys.exit(f"{command} failed")
+    return time.perf_counter() - started, peak >> 20
+
+
+def compare(ours, floor, floor_name, runs):
+    """Print and return median times. The two take turns, as the speed of a shared machine drifts."""
+    pairs = [(ours()[0], floor()[0]) for _ in range(runs)]
+    seconds, floor_seconds = map(statistics.median, zip(*pairs, strict=True))
+    ratios = [one / other for one, other in pairs]
+    print(
+        f"{seconds:.2f} s, {statistics.median(ratios):.1f} times {floor_name} ({floor_seconds:.2f} s); "
+        f"single runs {min(ratios):.1f} to {max(ratios):.1f} times"
+    )
+    return seconds, floor_seconds
 
 
 def main(scratch, given_load, episodes, large):
@@ -80,37 +89,35 @@ def main(scratch, given_load, episodes, large):
     shutil.copy(given_load, load) if given_load else write_load(load, episodes)
 
     def classify(path, **options):
-        return measure("-m", "tracelens", "classify", path, "--db", db, **options)
+        return run("-m", "tracelens", "classify", path, "--db", db, **options)
+
+    def bare_load():
+        return run("-c", BARE_LOAD, load, bare_db, fresh=bare_db)
+
+    def report():
+        return run("-m", "tracelens", "report", "--db", db, "-o", scratch / "report.html")[0]
 
     small = scratch / "small.jsonl"
     append_copy(load, small, 0, lines=200)
-    floor, seconds = measure("-c", "import duckdb", runs=11)[0], classify(small, fresh=db, runs=11)[0]
-    print(f"200 episodes: {seconds:.2f} s, {seconds / floor:.1f} times `import duckdb` ({floor:.2f} s)")
-
-    bare = measure("-c", BARE_LOAD, load, bare_db, fresh=bare_db)[0]
-    whole = classify(load, fresh=db)[0]
-    memory = classify(load, fresh=db, runs=1, watch_memory=True)[1]
-    size = load.stat().st_size / 1e6
-    print(
-        f"{size:.0f} MB: {whole:.1f} s, {whole / bare:.1f} times a bare load ({bare:.1f} s); peak {memory} MB"
-    )
+    print("200 episodes: ", end="")
+    compare(lambda: classify(small, fresh=db), lambda: run("-c", "import duckdb"), "`import duckdb`", runs=11)
+    print(f"{load.stat().st_size / 1e6:.0f} MB: ", end="")
+    whole, bare = compare(lambda: classify(load, fresh=db), bare_load, "a bare load", runs=9)
+    print(f"peak memory: {classify(load, fresh=db, watch_memory=True)[1]} MB")
     print(f"the same file again: {classify(load)[0]:.2f} s")
     append_copy(small, load, 1)
-    print(f"after 200 more lines: {classify(load, runs=1)[0]:.2f} s")
+    print(f"after 200 more lines: {classify(load)[0]:.2f} s")
     if large:
         tenfold = scratch / "tenfold.jsonl"
         for number in range(10):
             append_copy(load, tenfold, number)
-        seconds, memory = classify(tenfold, fresh=db, runs=1, watch_memory=True)
+        seconds, memory = classify(tenfold, fresh=db, watch_memory=True)
         print(f"ten times the input: {seconds:.0f} s, {seconds / whole:.1f} times as long; peak {memory} MB")
-        summary = measure("-m", "tracelens", "summary", "--db", db)[0]
+        summary = run("-m", "tracelens", "summary", "--db", db)[0]
         print(f"its summary: {summary:.1f} s, {summary / bare:.2f} times the bare load of a tenth of it")
-        report = measure("-m", "tracelens", "report", "--db", db, "-o", scratch / "report.html", runs=1)[0]
-        classify(Path(__file__).parents[2] / "sample_traces", fresh=db, runs=1)
-        on_samples = measure("-m", "tracelens", "report", "--db", db, "-o", scratch / "report.html", runs=1)[
-            0
-        ]
-        print(f"its report: {report:.1f} s, {report / on_samples:.1f} times that of the samples")
+        on_tenfold = report()
+        classify(Path(__file__).parents[2] / "sample_traces", fresh=db)
+        print(f"its report: {on_tenfold:.1f} s, {on_tenfold / report():.1f} times that of the samples")
 
 
 if __name__ == "__main__":
