@@ -125,9 +125,7 @@ def _role_of_command(role: Role, command: str, taxonomy: Taxonomy) -> Role:
 
 
 def _object_of(verb: str, command: str) -> frozenset[str]:
-    """The word that a command's verb acts on: `namespace` in `create namespace x`, `orders` in
-    `INSERT INTO orders`.
-    """
+    """The word that a command's verb acts on: `orders` in `INSERT INTO orders`."""
     words = [word for word in name_words(command[:200]) if word not in ("into", "from", "table")]
     return frozenset(map(singular, words[words.index(verb) + 1 :][:1])) if verb in words else frozenset()
 

@@ -74,6 +74,14 @@ def audit_changes(history: History) -> Audit:
     return _Auditor(history, expected, changes).audit()
 
 
+class _Nearest(Struct, gc=False):
+    """The expected call that a change comes closest to."""
+
+    call: Call
+    differences: list[Difference]
+    distance: int = 0
+
+
 class _Stray(Struct, order=True, gc=False):
     """A change that equals no expected call.
 
@@ -81,15 +89,9 @@ class _Stray(Struct, order=True, gc=False):
     """
 
     distance: int
-    earliness: int
+    places_from_end: int
     action: Action
-    nearest: "_Nearest | None"
-
-
-class _Nearest(Struct, gc=False):
-    call: Call
-    differences: list[Difference]
-    distance: int = 0
+    nearest: _Nearest | None
 
 
 class _Auditor:
@@ -117,7 +119,8 @@ class _Auditor:
                 self._close(nearest.call)
                 self._met.add(action.index)
             else:
-                strays.append(_Stray(nearest.distance if nearest else _FAR, -place, action, nearest))
+                distance = nearest.distance if nearest else _FAR
+                strays.append(_Stray(distance, len(self._changes) - place, action, nearest))
         findings = self._findings(strays) if strays else []
         return Audit(findings, [call for calls in self._open.values() for call in calls.values()])
 

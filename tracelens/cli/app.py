@@ -1,7 +1,7 @@
 """The Typer application that every command module registers with, and the options they share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -21,6 +21,10 @@ TaxonomyOption = Annotated[
 ToolsOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A JSON list of tools, for episodes that have none.")
 ]
+
+
+def option(description: str, *names: str, metavar: str | None = None, least: float | None = None) -> Any:
+    return typer.Option(*names, help=description, metavar=metavar, min=least)
 
 
 def _print_version(asked: bool) -> None:

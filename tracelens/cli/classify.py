@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tracelens.cli.app import DEFAULT_DATABASE, DatabaseOption, TaxonomyOption, ToolsOption, app
+from tracelens.cli.app import DEFAULT_DATABASE, DatabaseOption, TaxonomyOption, ToolsOption, app, option
 from tracelens.cli.terminal import console, plain, warn
 
 if TYPE_CHECKING:
@@ -22,11 +22,6 @@ _LONGEST_NAME = 36
 _Row = tuple[str, tuple[int, ...]]
 
 
-def _text(metavar: str, help_text: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(metavar=metavar, help=help_text)
-    return option
-
-
 @app.command()
 def classify(
     paths: Annotated[
@@ -34,17 +29,33 @@ def classify(
     ],
     db: DatabaseOption = DEFAULT_DATABASE,
     tools: ToolsOption = None,
-    model: Annotated[str | None, _text("NAME", "The model, for episodes that name none.")] = None,
-    run: Annotated[str | None, _text("NAME", "A name for this run, to compare it with another.")] = None,
-    ambiguity: Annotated[str | None, _text("LEVEL", "The level, for episodes that declare none.")] = None,
-    model_key: Annotated[str | None, _text("KEY", "The metadata key that holds the model.")] = None,
-    run_key: Annotated[str | None, _text("KEY", "The metadata key that holds the run's name.")] = None,
-    ambiguity_key: Annotated[str | None, _text("KEY", "The metadata key that holds the level.")] = None,
-    input_format: Annotated[str | None, _text("NAME", "Read as this format instead of detecting it.")] = None,
+    model: Annotated[str | None, option("The model, for episodes that name none.", metavar="NAME")] = None,
+    run: Annotated[
+        str | None, option("A name for this run, to compare it with another.", metavar="NAME")
+    ] = None,
+    ambiguity: Annotated[
+        str | None, option("The level, for episodes that declare none.", metavar="LEVEL")
+    ] = None,
+    model_key: Annotated[str | None, option("The metadata key that holds the model.", metavar="KEY")] = None,
+    run_key: Annotated[
+        str | None, option("The metadata key that holds the run's name.", metavar="KEY")
+    ] = None,
+    ambiguity_key: Annotated[
+        str | None, option("The metadata key that holds the level.", metavar="KEY")
+    ] = None,
+    input_format: Annotated[
+        str | None, option("Read as this format instead of detecting it.", metavar="NAME")
+    ] = None,
     taxonomy: TaxonomyOption = None,
-    workers: Annotated[int | None, _text("N", "Processes to judge with.  [default: one per core]")] = None,
-    scheduler: Annotated[str | None, _text("ADDRESS", "Judge on the Dask cluster of this scheduler.")] = None,
-    parts: Annotated[Path | None, _text("DIR", "Also keep the rows as Parquet parts in this folder.")] = None,
+    workers: Annotated[
+        int | None, option("Processes to judge with.  [default: one per core]", metavar="N")
+    ] = None,
+    scheduler: Annotated[
+        str | None, option("Judge on the Dask cluster of this scheduler.", metavar="ADDRESS")
+    ] = None,
+    parts: Annotated[
+        Path | None, option("Also keep the rows as Parquet parts in this folder.", metavar="DIR")
+    ] = None,
 ) -> None:
     """Find, explain and store the failed steps of traces.
 

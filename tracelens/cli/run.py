@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tracelens.cli.app import app
+from tracelens.cli.app import app, option
 from tracelens.cli.terminal import console, warn
 from tracelens.errors import InputError
 
@@ -23,72 +23,66 @@ _OUTAGES_IN_A_ROW = 5
 _MODEL_CONCURRENCY = 4
 
 
-def _option(description: str, *names: str, metavar: str | None = None, least: float | None = None) -> Any:
-    return typer.Option(*names, help=description, metavar=metavar, min=least)
-
-
 @app.command()
 def run(
     output: Annotated[
         str,
-        _option(
+        option(
             "The trace file; a .gz name compresses, - is standard output.", "-o", "--output", metavar="FILE"
         ),
     ],
     agent: Annotated[
         str | None,
-        _option(
+        option(
             "Scripted: oracle, careful, hasty, sloppy or stubborn. Your own: MODULE:FUNCTION. "
             "Leave it out to run the real model of --model.",
             metavar="NAME",
         ),
     ] = None,
     episodes: Annotated[
-        int, _option("How many in all; 80 is every family at every level.", metavar="N", least=1)
+        int, option("How many in all; 80 is every family at every level.", metavar="N", least=1)
     ] = 80,
-    seed: Annotated[int, _option("Decides the tasks and their worlds.", metavar="N", least=0)] = 0,
-    trials: Annotated[int, _option("Attempts at each task and level.", metavar="N", least=1)] = 1,
+    seed: Annotated[int, option("Decides the tasks and their worlds.", metavar="N", least=0)] = 0,
+    trials: Annotated[int, option("Attempts at each task and level.", metavar="N", least=1)] = 1,
     levels: Annotated[
-        str | None, _option("Any of explicit, named, described and indirect, with commas.", metavar="LIST")
+        str | None, option("Any of explicit, named, described and indirect, with commas.", metavar="LIST")
     ] = None,
-    families: Annotated[str | None, _option("Task families, with commas.", metavar="LIST")] = None,
-    feedback: Annotated[str, _option("structured or opaque errors.", metavar="MODE")] = "structured",
+    families: Annotated[str | None, option("Task families, with commas.", metavar="LIST")] = None,
+    feedback: Annotated[str, option("structured or opaque errors.", metavar="MODE")] = "structured",
     example_call: Annotated[
-        bool, _option("Put a correct call in the system prompt.", "--example-call")
+        bool, option("Put a correct call in the system prompt.", "--example-call")
     ] = False,
     lookup_first: Annotated[
-        bool, _option("Tell the agent to look up and confirm first.", "--lookup-first")
+        bool, option("Tell the agent to look up and confirm first.", "--lookup-first")
     ] = False,
     guard: Annotated[
-        bool, _option("Check each call before it is sent, and explain errors.", "--guard")
+        bool, option("Check each call before it is sent, and explain errors.", "--guard")
     ] = False,
-    max_steps: Annotated[int, _option("The most tool calls in an episode.", metavar="N", least=1)] = 40,
-    name: Annotated[str | None, _option("A name for the experiment.", "--run", metavar="NAME")] = None,
+    max_steps: Annotated[int, option("The most tool calls in an episode.", metavar="N", least=1)] = 40,
+    name: Annotated[str | None, option("A name for the experiment.", "--run", metavar="NAME")] = None,
     labels: Annotated[
-        str | None, _option("Write a scripted agent's overt faults here.", metavar="FILE")
+        str | None, option("Write a scripted agent's overt faults here.", metavar="FILE")
     ] = None,
     resume: Annotated[
-        bool, _option("Keep what the file has; run the rest, and its outages.", "--resume")
+        bool, option("Keep what the file has; run the rest, and its outages.", "--resume")
     ] = False,
-    overwrite: Annotated[bool, _option("Let a real model's run replace the file.", "--overwrite")] = False,
+    overwrite: Annotated[bool, option("Let a real model's run replace the file.", "--overwrite")] = False,
     model: Annotated[
-        str | None, _option("The model to call, or a name for your agent.", metavar="NAME")
+        str | None, option("The model to call, or a name for your agent.", metavar="NAME")
     ] = None,
-    base_url: Annotated[str | None, _option("An OpenAI-compatible endpoint.", metavar="URL")] = None,
+    base_url: Annotated[str | None, option("An OpenAI-compatible endpoint.", metavar="URL")] = None,
     api_key_env: Annotated[
-        str, _option("The variable that holds the key.", metavar="NAME")
+        str, option("The variable that holds the key.", metavar="NAME")
     ] = "OPENAI_API_KEY",
     tool_calls: Annotated[
-        str, _option("native, or text for a model without them.", metavar="KIND")
+        str, option("native, or text for a model without them.", metavar="KIND")
     ] = "native",
-    temperature: Annotated[
-        float | None, _option("Else the endpoint's default.", metavar="T", least=0)
-    ] = None,
-    max_tokens: Annotated[int | None, _option("The longest reply.", metavar="N", least=1)] = None,
-    retries: Annotated[int, _option("Retries of a failed request, with backoff.", metavar="N", least=0)] = 3,
-    timeout: Annotated[float, _option("The wait for one reply.", metavar="SECONDS", least=0.001)] = 120,
+    temperature: Annotated[float | None, option("Else the endpoint's default.", metavar="T", least=0)] = None,
+    max_tokens: Annotated[int | None, option("The longest reply.", metavar="N", least=1)] = None,
+    retries: Annotated[int, option("Retries of a failed request, with backoff.", metavar="N", least=0)] = 3,
+    timeout: Annotated[float, option("The wait for one reply.", metavar="SECONDS", least=0.001)] = 120,
     concurrency: Annotated[
-        int | None, _option("Episodes at once: by default 4 for a real model, else 1.", metavar="N", least=1)
+        int | None, option("Episodes at once: by default 4 for a real model, else 1.", metavar="N", least=1)
     ] = None,
 ) -> None:
     """Run an agent in the calendar environment, and write its traces.

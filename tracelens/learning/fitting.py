@@ -86,8 +86,9 @@ def _features(example: Example, taxonomy: Taxonomy) -> dict[str, float]:
 
 
 def _calibrated(matrix: Any, labels: NDArray[Any], examples: Sequence[Example]) -> tuple[list[str], Floats]:
-    """The classes, and a row of weights for each, with the bias last, scaled so that chances hold
-    on new services.
+    """The classes, and a row of weights for each, with the bias last.
+
+    They are scaled so that chances hold on new services.
     """
     importance = np.array([example.weight for example in examples])
     classes, weights = _regress(matrix, labels, importance)

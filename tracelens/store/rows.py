@@ -113,7 +113,7 @@ class PartWriter:
         results = list(map(_encode, map(_result, episode.steps)))
         expected = None if episode.expected is None else _encode(episode.expected)
         toolset_key = self._add_toolset(episode.tools) if episode.tools else None
-        # Absent fields are not encoded, so a field added to Episode does not change stored keys.
+        # Stored keys rest on these bytes. Absent fields are not encoded, so Episode may gain more.
         bare = msgspec.structs.replace(episode, steps=[], tools=None, expected=None)
         content = b"\n".join([_encode((bare, toolset_key, steps)), expected or b"", *arguments, *results])
         digest = digest_of(content)

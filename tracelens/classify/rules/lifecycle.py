@@ -244,9 +244,7 @@ def _creates(creator: Action, suspect: Suspect, case: Case) -> bool:
 
 
 def _stands_in_for(creator: Action, suspect: Suspect, case: Case) -> bool:
-    """Whether a made-up value stood for what `creator` makes: it came with it, or the retry uses
-    the new id.
-    """
+    """Whether a made-up value stood for what `creator` makes: sent with it, or replaced by the new id."""
     if creator.tool == case.action.tool or case.sightings(suspect):
         return False
     if creator.sent_with(case.action):
