@@ -9,7 +9,7 @@ from tracelens.diagnosis import Failure
 def trace_recovery(failures: list[Failure], history: History) -> None:
     """Fill in `recovery`, `repaired_at` and `caused_by`. Failures are in step order."""
     by_step: dict[int, Failure] = {}
-    last_accepted = None
+    last_accepted = _last_accepted(history)
     # From the end, so that a chain of retries of any length learns of the repair that ends it.
     for failure in reversed(failures):
         by_step[failure.step_index] = failure
@@ -18,7 +18,6 @@ def trace_recovery(failures: list[Failure], history: History) -> None:
         action = history.actions[failure.step_index]
         attempt = _next_attempt(failure, action, history)
         if attempt is None:
-            last_accepted = last_accepted or _last_accepted(history)
             failure.recovery = "switched" if last_accepted > action.index else "gave_up"
         elif attempt.refusal is None or (retry := by_step.get(attempt.index)) is None:
             failure.recovery, failure.repaired_at = "repaired", attempt.index
@@ -33,8 +32,7 @@ def trace_recovery(failures: list[Failure], history: History) -> None:
                 failure.field,
             ) and failure.blame != "environment":
                 retry.caused_by = failure.step_index
-    if len(failures) > 1:
-        _link_shared_values(failures, history)
+    _link_shared_values(failures, history)
 
 
 def _last_accepted(history: History) -> int:
