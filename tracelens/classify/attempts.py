@@ -8,18 +8,15 @@ from tracelens.classify.roles import CHANGES
 _TARGETS = (*POINTERS, "name")
 
 
-def next_attempt(action: Action, history: History, field: str | None = None) -> Action | None:
-    """The first call that tries the same job again. `field`, the argument at fault, may differ in it."""
-    for other in history.after(action, f"tool:{action.tool}"):
-        if same_job(action, other, history, field):
-            return other
-    return None
+def next_attempt(
+    action: Action, history: History, field: str | None, *, accepted: bool = False
+) -> Action | None:
+    """The first call that tries the same job again; with `accepted`, the first such call that worked.
 
-
-def repair_of(action: Action, history: History, field: str | None = None) -> Action | None:
-    """The first later attempt that was accepted."""
+    `field`, the argument at fault, may differ in it.
+    """
     for other in history.after(action, f"tool:{action.tool}"):
-        if other.refusal is None and same_job(action, other, history, field):
+        if not (accepted and other.refusal) and same_job(action, other, history, field):
             return other
     return None
 

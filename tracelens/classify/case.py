@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from tracelens.classify.actions import Action, Refusal
-from tracelens.classify.attempts import repair_of
+from tracelens.classify.attempts import next_attempt
 from tracelens.classify.history import History, Sighting
 from tracelens.classify.keys import POINTERS, kind_of
 from tracelens.classify.shape import Fault, shape_faults
@@ -110,7 +110,7 @@ class Case:
     def repair(self, field: str | None = None) -> Action | None:
         """The first later attempt that was accepted. `field`, the argument at fault, may differ in it."""
         if field not in self._repairs:
-            self._repairs[field] = repair_of(self.action, self.history, field)
+            self._repairs[field] = next_attempt(self.action, self.history, field, accepted=True)
         return self._repairs[field]
 
     def names(self, field: str, value: object = None) -> bool:

@@ -39,7 +39,7 @@ def diagnose(
     taxonomy = taxonomy or load_taxonomy()
     toolbox = toolbox_for(episode.tools, taxonomy)
     actions = read_actions(episode.steps, toolbox)
-    history = History(episode, actions, toolbox, taxonomy)
+    history = History(episode, actions, toolbox)
     for index, correction in corrections.items() if corrections else ():
         if correction.subtype is None:
             actions[index].refusal = None

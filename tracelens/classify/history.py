@@ -36,7 +36,6 @@ class History(Struct, gc=False):
     episode: Episode
     actions: list[Action]
     toolbox: Toolbox
-    taxonomy: Taxonomy
     _said: TextSearch = field(default_factory=TextSearch)
     _results: TextSearch = field(default_factory=TextSearch)
     _calls: TextSearch = field(default_factory=TextSearch)
@@ -45,13 +44,16 @@ class History(Struct, gc=False):
     _grouped: int = 0
     _intervals: dict[int, list[Interval]] = {}
 
+    @property
+    def taxonomy(self) -> Taxonomy:
+        return self.toolbox.taxonomy
+
     def user_gave(self, value: str, action: Action) -> bool:
         """Whether the prompts, or the user up to this step, mention the value."""
-        said = self._said.texts
-        if not said:
-            said.append(f"{self.episode.system or ''}\n{self.episode.prompt or ''}".lower())
-        for other in self.actions[len(said) - 1 :]:
-            said.append((other.step.user or "").lower())
+        if not self._said.texts:
+            self._said.add(f"{self.episode.system or ''}\n{self.episode.prompt or ''}")
+        for other in self.actions[len(self._said.texts) - 1 :]:
+            self._said.add(other.step.user or "")
         if self._said.find(value, 0, action.index + 2):
             return True
         return mentions((action.step.user or "").lower(), value.lower())
@@ -82,7 +84,7 @@ class History(Struct, gc=False):
     def uses(self, value: str, action: Action) -> list[Action]:
         """The other steps, earlier and later, whose arguments mention the value."""
         for other in self.actions[len(self._calls.texts) :]:
-            self._calls.texts.append(as_text(other.arguments).lower())
+            self._calls.add(as_text(other.arguments))
         found = [
             *self._calls.find(value, 0, action.index),
             *self._calls.find(value, action.index + 1, len(self.actions)),
@@ -92,12 +94,12 @@ class History(Struct, gc=False):
     def before(self, action: Action, group: str) -> list[Action]:
         """The nearest earlier steps of a group, latest first. A group is `tool:NAME` or an effect."""
         members = self._group(group)
-        end = bisect_left(members, action.index, key=_position) if members else 0
-        return members[max(0, end - NEARBY) : end][::-1] if end else []
+        end = bisect_left(members, action.index, key=_position)
+        return members[max(0, end - NEARBY) : end][::-1]
 
     def after(self, action: Action, group: str) -> list[Action]:
         members = self._group(group)
-        start = bisect_right(members, action.index, key=_position) if members else 0
+        start = bisect_right(members, action.index, key=_position)
         return members[start : start + NEARBY]
 
     def result_text(self, action: Action) -> str:
@@ -134,7 +136,7 @@ class History(Struct, gc=False):
 
     def _searchable_results(self) -> TextSearch:
         for action in self.actions[len(self._results.texts) :]:
-            self._results.texts.append(as_text(action.step.result).lower())
+            self._results.add(as_text(action.step.result))
         return self._results
 
     def _group(self, group: str) -> list[Action]:

@@ -1,6 +1,5 @@
 """The symptoms that a call itself speaks against, whatever its message seems to say."""
 
-from functools import lru_cache
 from typing import Any
 
 from tracelens.classify.keys import POINTERS, kind_of
@@ -11,7 +10,9 @@ from tracelens.taxonomy.words import word_set
 
 _BUILD_WORDS = word_set("test build compile lint run execute job pipeline notebook cell eval evaluate")
 _TOOL_WORDS = word_set("tool function action command operation endpoint procedure route rpc api 32601")
-_COMPLAINTS = ("INVALID", "VALID", "SPELLING", "OBLIGATION", "UNKNOWN", "BOUND")
+_COMPLAINTS = [
+    f"concepts.{name}" for name in ("invalid", "valid", "spelling", "obligation", "unknown", "bound")
+]
 _CREDENTIALS = word_set("key 401 signature certificate")
 _ABOUT_VALUES = word_set(
     """wrong_type invalid_enum datetime missing_offset timezone email recurrence syntax range invalid_id
@@ -30,7 +31,7 @@ def unlikely_symptoms(
         return frozenset(unlikely)
     if tool not in message and _TOOL_WORDS.isdisjoint(words) and not (role.generic and "method" in words):
         unlikely.add("unknown_tool")
-    if _words_of(("CREDENTIAL",), taxonomy).isdisjoint(words) and _CREDENTIALS.isdisjoint(words):
+    if taxonomy.signs["concepts.credential"].isdisjoint(words) and _CREDENTIALS.isdisjoint(words):
         unlikely.add("expired_credentials")
     # "Invalid reason" finds fault with a value; only "invalid user" may mean that nothing has that name.
     if (
@@ -41,11 +42,6 @@ def unlikely_symptoms(
     ):
         unlikely |= {"not_found", "invalid_id"}
     # A message may name a date without finding fault with it.
-    if "#" in words and _words_of(_COMPLAINTS, taxonomy).isdisjoint(words):
+    if "#" in words and all(taxonomy.signs[concept].isdisjoint(words) for concept in _COMPLAINTS):
         unlikely.add("datetime")
     return frozenset(unlikely)
-
-
-@lru_cache(maxsize=16)
-def _words_of(concepts: tuple[str, ...], taxonomy: Taxonomy) -> frozenset[str]:
-    return frozenset(word for word, its in taxonomy.concepts.items() if not set(concepts).isdisjoint(its))

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from tracelens.classify.values import find_word, mentions
+from tracelens.classify.values import mentions
 
 # Scanning is faster than indexing until there have been this many searches.
 _SCANS = 24
@@ -47,11 +47,14 @@ class _Index:
 
 
 class TextSearch(Struct, gc=False):
-    """A growing list of texts in lower case, searched without regard to letter case."""
+    """A growing list of texts, searched without regard to letter case."""
 
     texts: list[str] = []
     _searches: int = 0
     _index: _Index | None = None
+
+    def add(self, text: str) -> None:
+        self.texts.append(text.lower())
 
     def find(self, value: str, start: int, end: int) -> list[int]:
         """Positions from `start` up to `end` that mention `value`; of very many, the first and the last."""
@@ -60,11 +63,8 @@ class TextSearch(Struct, gc=False):
         if self._searches > _SCANS and start < (end := min(end, len(self.texts))):
             self._index = self._index or _Index(self.texts)
             return self._index.find(needle, start, end)
-        found = []
-        for at, text in enumerate(self.texts[start:end], start):
-            if needle in text and find_word(text, needle) >= 0:
-                found.append(at)
-        return found if len(found) <= _MOST_CANDIDATES else _ends(found, 0, len(found))
+        found = [at for at, text in enumerate(self.texts[start:end], start) if mentions(text, needle)]
+        return _ends(found, 0, len(found))
 
 
 def _ends(positions: list[int] | range, low: int, high: int) -> list[int]:

@@ -82,16 +82,8 @@ class _Nearest(Struct, gc=False):
     distance: int = 0
 
 
-class _Stray(Struct, order=True, gc=False):
-    """A change that equals no expected call.
-
-    The closest ones choose their expected calls first; of equals, the last, whose effect stands.
-    """
-
-    distance: int
-    places_from_end: int
-    action: Action
-    nearest: _Nearest | None
+_Stray = tuple[Action, _Nearest | None]
+"""A change that equals no expected call."""
 
 
 class _Auditor:
@@ -105,39 +97,33 @@ class _Auditor:
             self._open.setdefault(call.tool_name, {})[id(call)] = call
             if len(expected) > NEARBY:
                 self._by_spelling.setdefault((call.tool_name, as_text(call.arguments)), []).append(call)
-        self._places: dict[int, int] = {}
+        self._places = {action.index: place for place, action in enumerate(changes)}
         self._met: set[int] = set()
         self._excused: set[int] = set()
         self._known_targets: dict[int, list[str]] = {}
 
     def audit(self) -> Audit:
         strays = []
-        for place, action in enumerate(self._changes):
-            self._places[action.index] = place
+        for action in self._changes:
             nearest = self._nearest(action)
             if nearest and not nearest.differences:
                 self._close(nearest.call)
                 self._met.add(action.index)
             else:
-                distance = nearest.distance if nearest else _FAR
-                strays.append(_Stray(distance, len(self._changes) - place, action, nearest))
+                strays.append((action, nearest))
         findings = self._findings(strays) if strays else []
         return Audit(findings, [call for calls in self._open.values() for call in calls.values()])
 
     def _findings(self, strays: list[_Stray]) -> list[tuple[Action, str, Finding]]:
-        if len(self._changes) > 1:
-            strays = sorted([stray for stray in strays if not self._is_harmless(stray.action)])
+        harmful = [stray for stray in strays if not self._is_harmless(stray[0])]
         findings = []
-        for stray in strays:
-            action, nearest = stray.action, stray.nearest
+        for action, nearest in sorted(harmful, key=_turn_to_choose):
             if action.index not in self._excused:
                 if nearest and id(nearest.call) not in self._open[nearest.call.tool_name]:
                     nearest = self._nearest(action)
                 if found := self._accuse(action, nearest):
                     findings.append((action, *found))
-        if self._excused:
-            return [found for found in findings if found[0].index not in self._excused]
-        return findings
+        return [found for found in findings if found[0].index not in self._excused]
 
     def _after(self, action: Action) -> list[Action]:
         place = self._places[action.index] + 1
@@ -175,8 +161,9 @@ class _Auditor:
         found: list[Call] = []
         for tool, calls in self._open.items():
             role = self._history.toolbox.role(tool)
-            if (role.effect, role.nouns) == (action.role.effect, action.role.nouns):
-                found += islice(calls.values(), NEARBY if role.verb in _GENERAL_VERBS else 0)
+            is_alike = (role.effect, role.nouns) == (action.role.effect, action.role.nouns)
+            if is_alike and role.verb in _GENERAL_VERBS:
+                found += islice(calls.values(), NEARBY)
         return found
 
     def _close(self, call: Call) -> None:
@@ -298,6 +285,12 @@ class _Auditor:
             return "wrong_entity"
         parent = str(difference.path[-2]) if len(difference.path) > 1 else ""
         return "wrong_time" if "time" in (kind, kind_of(parent, self._history.taxonomy)) else "wrong_value"
+
+
+def _turn_to_choose(stray: _Stray) -> tuple[int, int]:
+    """The closest changes choose their expected calls first; of equals, the last, whose effect stands."""
+    action, nearest = stray
+    return nearest.distance if nearest else _FAR, -action.index
 
 
 @lru_cache(maxsize=1024)

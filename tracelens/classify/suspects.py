@@ -49,11 +49,7 @@ def values_of(action: Action, taxonomy: Taxonomy, wanted: Callable[[Leaf], bool]
 
 def pointers(action: Action, taxonomy: Taxonomy) -> list[Suspect]:
     """The arguments that are identifiers or references by their key."""
-    return [
-        _suspect(leaf, action, taxonomy)
-        for leaf in action.leaves[:_MOST_LEAVES]
-        if kind_of(leaf.key, taxonomy) in POINTERS and _is_scalar(leaf, action)
-    ]
+    return values_of(action, taxonomy, lambda leaf: kind_of(leaf.key, taxonomy) in POINTERS)
 
 
 def suspects(action: Action, message: str, taxonomy: Taxonomy) -> list[Suspect]:

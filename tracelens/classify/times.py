@@ -29,15 +29,10 @@ class Span(NamedTuple):
 
 
 def span_of(leaves: list[Leaf]) -> Span | None:
-    first = start = end = None
-    for leaf in leaves[:200]:
-        if time := parse_time(leaf.value):
-            words = name_words(leaf.field)
-            first = first or (leaf, time)
-            start = start or (None if _STARTS.isdisjoint(words) else (leaf, time))
-            end = end or (None if _ENDS.isdisjoint(words) else (leaf, time))
-    start = start or first
-    return Span(*start, *(end or start)) if start else None
+    times = [(leaf, time) for leaf in leaves[:200] if (time := parse_time(leaf.value))]
+    starts = [pair for pair in times if not _STARTS.isdisjoint(name_words(pair[0].field))] or times
+    ends = [pair for pair in times if not _ENDS.isdisjoint(name_words(pair[0].field))] or starts
+    return Span(*starts[0], *ends[0]) if starts else None
 
 
 def intervals_in(values: list[Leaf]) -> list[Interval]:

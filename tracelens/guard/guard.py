@@ -33,9 +33,7 @@ class Guard:
         taxonomy: str | os.PathLike[str] | None = None,
     ) -> None:
         self._toolbox = toolbox_for(tools, load_taxonomy(taxonomy))
-        self._history = History(
-            Episode(prompt=prompt, system=system, steps=[]), [], self._toolbox, self._toolbox.taxonomy
-        )
+        self._history = History(Episode(prompt=prompt, system=system, steps=[]), [], self._toolbox)
         self._heard: str | None = None
 
     def hear(self, text: str) -> None:

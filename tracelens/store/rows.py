@@ -66,6 +66,10 @@ _STORED = _Layout(
 _arguments, _result = attrgetter("arguments"), attrgetter("result")
 
 
+def _json(value: Any) -> bytes | None:
+    return None if value is None else _encode(value)
+
+
 class DiagnosisRows:
     """What the classifier says: the failures, and its columns of `episodes`."""
 
@@ -111,7 +115,7 @@ class PartWriter:
         steps = list(map(_STEP.row_of, episode.steps))
         arguments = list(map(_encode, map(_arguments, episode.steps)))
         results = list(map(_encode, map(_result, episode.steps)))
-        expected = None if episode.expected is None else _encode(episode.expected)
+        expected = _json(episode.expected)
         toolset_key = self._add_toolset(episode.tools) if episode.tools else None
         # Stored keys rest on these bytes. Absent fields are not encoded, so Episode may gain more.
         bare = msgspec.structs.replace(episode, steps=[], tools=None, expected=None)
@@ -134,8 +138,8 @@ class PartWriter:
                 None if episode.expected is None else len(episode.expected),
                 reward if reward is None or isfinite(reward) else None,
                 expected,
-                None if settings is None else _encode(settings),
-                None if episode.metadata is None else _encode(episode.metadata),
+                _json(settings),
+                _json(episode.metadata),
             )
         )
         for failure in diagnosis.failures:
@@ -174,9 +178,6 @@ class PartWriter:
             "step_index": ("integer", list(chain.from_iterable(map(range, counts)))),
             "arguments": ("json", [b"{}" if text == b"null" else text for text in self._arguments]),
             "result": ("json", [None if text == b"null" else text for text in self._results]),
-            "metadata": (
-                "json",
-                [None if data is None else _encode(data) for data in columns["metadata"][1]],
-            ),
+            "metadata": ("json", list(map(_json, columns["metadata"][1]))),
             "failed": ("boolean", failed),
         }

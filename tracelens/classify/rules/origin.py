@@ -277,12 +277,9 @@ def _other_container(case: Case, suspect: Suspect, sighting: Sighting) -> str | 
     if isinstance(sighting.action.arguments, dict):
         seen_in = {**sighting.action.arguments, **seen_in}
     aliases = case.taxonomy.signs["arguments.self_aliases"]
-    for container in values_of(
-        case.action, case.taxonomy, lambda leaf: leaf.key != suspect.key and leaf.key in seen_in
-    ):
-        there = seen_in[container.key]
-        is_container = case.is_pointer(container) and not is_name_key(container.key, case.taxonomy)
-        if is_container and isinstance(there, (str, int)) and str(there) != container.value:
+    for container in case.pointers:
+        there = None if is_name_key(container.key, case.taxonomy) else seen_in.get(container.key)
+        if container.key != suspect.key and isinstance(there, (str, int)) and str(there) != container.value:
             if container.value in aliases and _is_primary(case, str(there)):
                 continue
             return f"under {container.key} {quote(there)}, not {quote(container.value)}"
